@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from models.batching import Encoded, pad, predict
+from training.averaging import MovingAverage
 from training.checkpoints import Checkpoint
 from training.progress import progress_bar, say
 
@@ -42,6 +43,8 @@ class Settings:
     clip_norm: float | None = None
     # This many batches at a time are sorted by length. More means less padding, but less variety in a batch.
     sort_pool: int = 1
+    # If set, what is validated and kept is a moving average of the weights over about this many steps.
+    averaged_steps: int | None = field(default=None, repr=False)
     patience: int = 2
     seed: int = 0
 
@@ -93,10 +96,11 @@ def fit(
     while len(epochs) < settings.epochs and not (epochs and len(epochs) - best_epoch(epochs) > settings.patience):
         run.train_epoch()
         at, rows = run.at, len(train.inputs)
-        validated = _validate(network, objective, validation)
+        with run.average.in_place():
+            validated, weights = _validate(network, objective, validation), trained_weights(network)
         epoch = Epoch(at.loss / rows, at.right / rows, *validated, at.seconds, at.processor_seconds)
         epochs.append(epoch)
-        best = trained_weights(network) if best_epoch(epochs) == len(epochs) - 1 else at.best_weights
+        best = weights if best_epoch(epochs) == len(epochs) - 1 else at.best_weights
         run.at = _Position(at.step, [asdict(epoch) for epoch in epochs], best)
         run.save()
         say(
@@ -130,6 +134,7 @@ class _Run:
                 self.scaler.load_state_dict(state["scaler"])
             self.at = _Position(**state["position"])
             say(f"Resuming after step {self.at.step:,}.")
+        self.average = MovingAverage(self.parameters, settings.averaged_steps, state.get("average") if state else None)
         self.parallel = DistributedDataParallel(network) if dist.is_initialized() else network
 
     def save(self) -> None:
@@ -139,6 +144,7 @@ class _Run:
             "optimizer": self.optimizer.state_dict(),
             "scaler": self.scaler.state_dict(),
             "position": vars(self.at),
+            "average": self.average.values,
         }
         self.checkpoint.write(state)
 
@@ -179,6 +185,7 @@ class _Run:
         self.optimizer.param_groups[0]["lr"] = self.settings.learning_rate * self._rate()
         self.scaler.step(self.optimizer)
         self.scaler.update()
+        self.average.update(self.at.step)
         loss, correct = _summed_over_processes(totals.detach())
         self.at.step += 1
         self.at.loss += loss

@@ -4,13 +4,18 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import PackedSequence, pack_padded_sequence
 
+from models.networks.recurrence import run_both_ways
+
 
 class BiLstm(nn.Module):
     def __init__(self, inputs: int, units: int) -> None:
         super().__init__()
         self.lstm = nn.LSTM(inputs, units, bidirectional=True)
         for name, parameter in self.lstm.named_parameters():
-            if name.startswith("weight"):
+            if name.startswith("weight_ih"):
+                # Scaled to the inputs alone. At Keras's smaller scale, all words look alike for the first epochs.
+                nn.init.kaiming_uniform_(parameter)
+            elif name.startswith("weight_hh"):
                 nn.init.xavier_uniform_(parameter)
             else:
                 nn.init.zeros_(parameter)
@@ -21,7 +26,10 @@ class BiLstm(nn.Module):
 
     def forward(self, sequence: PackedSequence) -> tuple[PackedSequence, Tensor]:
         """Return every step's output, and the two directions' last outputs side by side."""
-        steps, (last, _) = self.lstm(sequence)
+        if self.training and sequence.data.is_cpu:
+            steps, last = run_both_ways(self.lstm, sequence)
+        else:
+            steps, (last, _) = self.lstm(sequence)
         return steps, torch.cat([last[0], last[1]], dim=1)
 
 

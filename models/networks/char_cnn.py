@@ -13,6 +13,7 @@ FILTERS = 256
 _EMBEDDING_WIDTH = 69
 _WIDTHS_AND_POOLING = ((7, True), (7, True), (3, False), (3, False), (3, False), (3, True))
 _L2 = 1e-5
+_CPU_ROWS_AT_A_TIME = 16
 
 
 class Convolutions(nn.Module):
@@ -32,6 +33,15 @@ class Convolutions(nn.Module):
         )
 
     def forward(self, ids: Tensor) -> Tensor:
+        if not ids.is_cpu:
+            return self._convolve(ids)
+        # A shuffled batch is mostly padding, so rows of like length go together.
+        lengths = (ids != 0).sum(1)
+        order = lengths.argsort()
+        parts = [self._convolve(ids[rows, : lengths[rows[-1]]]) for rows in torch.split(order, _CPU_ROWS_AT_A_TIME)]
+        return torch.cat(parts)[order.argsort()]
+
+    def _convolve(self, ids: Tensor) -> Tensor:
         x: Tensor = self.embedding(F.pad(ids[:, :MAX_CHARACTERS], (0, 1))).transpose(1, 2)
         for layer, (width, pooled) in zip(self.layers, _WIDTHS_AND_POOLING, strict=True):
             x = F.relu(layer(_repeat_last(x, width - 1)))

@@ -3,11 +3,19 @@ import json
 import shutil
 
 import pytest
+from sqlalchemy import select
 
 import models
+from bot.store.tables import Evidence
 from models.networks import NETWORKS
+from tests.bot.process.install import install, until
 from training.loop import Settings
 from training.papers import run
+
+
+def as_read_by(architecture, text):
+    """A text's first few dozen characters barely reach the output of unpadded convolutions."""
+    return "hat pen cup box key " * 2 + text if architecture == "char-cnn" else text
 
 
 @pytest.fixture(scope="module")
@@ -17,12 +25,15 @@ def trained(trainer, labelled, glove, tiny_base, tmp_path_factory):
     @functools.cache
     def train(architecture, device="cpu"):
         out = tmp_path_factory.mktemp("runs") / architecture
-        rate = 3e-4 if architecture == "char-cnn" else 5e-3
+        data = out.with_suffix(".csv")
+        header, *rows = labelled.read_text().splitlines(keepends=True)
+        data.write_text(header + "".join(as_read_by(architecture, row) for row in rows))
+        size, rate = (6, 3e-4) if architecture == "char-cnn" else (12, 5e-3)
         with pytest.MonkeyPatch.context() as patch:
-            patch.setitem(run.SETTINGS, architecture, Settings(batch_size=12, learning_rate=rate, patience=4))
+            patch.setitem(run.SETTINGS, architecture, Settings(batch_size=size, learning_rate=rate, patience=4))
             patch.setattr(run, "LSTM_UNITS", 16)
             options = ["--glove", glove, "--base", tiny_base, "--device", device, "--epochs", 4]
-            trainer("train", architecture, "--data", labelled, "--out", out, *options)
+            trainer("train", architecture, "--data", data, "--out", out, *options)
         return out
 
     return train
@@ -30,16 +41,27 @@ def trained(trainer, labelled, glove, tiny_base, tmp_path_factory):
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
 @pytest.mark.parametrize("architecture", NETWORKS)
-def test_each_architecture_learns_and_can_be_the_bots_model(trained, tiny_base, architecture, device):
+def test_each_architecture_learns_its_labels(trained, tiny_base, architecture, device):
     folder = trained(architecture, device)
     detector = models.load(folder, device, base=tiny_base)
-    verdicts = detector.classify(["sunny lunch red cat", "idiot moron red cat", "boomer senile red cat"], "high")
-    harmless, rude, ageist = (verdict.category for verdict in verdicts)
-    assert (harmless, ageist) == (None, "age")
-    # In 32 steps, a network that must first learn to spell tells only one class from the rest.
-    assert rude == "other" or architecture == "char-cnn"
+    texts = ["sunny lunch red cat", "idiot moron red cat", "boomer senile red cat"]
+    verdicts = detector.classify([as_read_by(architecture, text) for text in texts], "high")
+    assert [verdict.category for verdict in verdicts] == [None, "other", "age"]
     assert (detector.device, detector.warning) == (device, None)
     assert {file.suffix for file in folder.iterdir()} == {".json", ".safetensors"}
+
+
+@pytest.mark.parametrize("architecture", NETWORKS)
+async def test_each_architecture_can_be_the_bots_model(trained, tiny_base, tmp_path, architecture):
+    async with install(tmp_path, model=str(trained(architecture, "cpu"))) as upstander:
+        (guild,) = await upstander.add_servers(1)
+        await (await upstander.start(UPSTANDER_BASE_MODEL=str(tiny_base))).ready()
+        harmless, ageist = (as_read_by(architecture, f"{words} red cat") for words in ("sunny lunch", "boomer senile"))
+        for text in (harmless, ageist):
+            upstander.discord.say(guild.general, upstander.discord.add_user(), text)
+        await until(lambda: guild.mods.messages)
+        (stored,) = await upstander.rows(select(Evidence))
+    assert (stored.text, stored.category, stored.model) == (ageist, "age", architecture)
 
 
 def test_the_vocabulary_comes_from_training_rows_only(trainer, tmp_path):

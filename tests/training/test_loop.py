@@ -16,7 +16,7 @@ from training.loop import Examples, Settings, best_epoch, fit, trained_weights
 
 # The last batch has one row, so one of two processes has none.
 ROWS = Examples([((1 + row % 2, *range(3, 4 + row % 7)),) for row in range(33)], torch.arange(33) % 2)
-SETTINGS = Settings(epochs=3, batch_size=8, learning_rate=0.01, patience=5)
+SETTINGS = Settings(epochs=3, batch_size=8, learning_rate=0.01, patience=5, averaged_steps=3)
 
 
 def objective(logits, classes):
@@ -47,6 +47,13 @@ def test_a_resumed_run_ends_as_an_unbroken_one(tmp_path):
     assert len(calls) == 3 * (5 + 1) + 1, "only the interrupted step is done twice"
     torch.testing.assert_close(resumed_weights, weights, atol=0, rtol=0)
     assert [astuple(epoch)[:4] for epoch in resumed_epochs] == [astuple(epoch)[:4] for epoch in epochs]
+
+
+def test_the_weights_kept_are_an_average_that_does_not_steer_the_training(tmp_path):
+    averaged, averaged_epochs = train(tmp_path / "averaged.pt")
+    last, last_epochs = train(tmp_path / "last.pt", settings=replace(SETTINGS, averaged_steps=None))
+    assert [epoch.train_loss for epoch in averaged_epochs] == [epoch.train_loss for epoch in last_epochs]
+    assert not torch.allclose(averaged["words.weight"], last["words.weight"])
 
 
 def test_a_checkpoint_of_another_run_or_a_damaged_one_is_refused(tmp_path):

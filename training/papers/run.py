@@ -30,9 +30,9 @@ from training.pretrained import start_encoder
 from training.progress import is_first_process, say
 
 SETTINGS = {
-    "char-cnn": Settings(sort_pool=4),
-    "glove-bilstm": Settings(),
-    "res-cnn-bilstm": Settings(batch_size=64),
+    "char-cnn": Settings(averaged_steps=100),
+    "glove-bilstm": Settings(averaged_steps=100),
+    "res-cnn-bilstm": Settings(batch_size=64, averaged_steps=100),
     # The papers give no rate for it. This is Keras's default.
     "transformer": Settings(learning_rate=1e-3),
     "encoder": Settings(epochs=1, batch_size=32, learning_rate=1e-3, final_rate=0, clip_norm=1, sort_pool=16),
