@@ -134,7 +134,9 @@ class Courier:
 
 def _is_passing(error: Exception) -> bool:
     if isinstance(error, discord.HTTPException):
-        return error.status == HTTPStatus.TOO_MANY_REQUESTS or error.status >= HTTPStatus.INTERNAL_SERVER_ERROR
+        # A reset token ends the process with a message of its own. What was under way goes out after the restart.
+        waitable = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.UNAUTHORIZED)
+        return error.status in waitable or error.status >= HTTPStatus.INTERNAL_SERVER_ERROR
     return isinstance(error, aiohttp.ClientError) or is_outage(error)
 
 

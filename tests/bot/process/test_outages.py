@@ -79,7 +79,7 @@ async def test_health_and_metrics_are_served(stage):
 
 
 async def test_a_failed_send_ends_in_one_card(stage):
-    guilds = {how: stage.guild() for how in (429, 500, 503, "drop", "drop reply", "hang")}
+    guilds = {how: stage.guild() for how in (401, 429, 500, 503, "drop", "drop reply", "hang")}
     sent = {}
     for how, guild in guilds.items():
         stage.discord.fail("POST", f"/channels/{guild.mods.id}/messages", how)
