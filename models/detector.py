@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 import torch
 from torch import Tensor, nn
 
-from models.batching import Encoded, predict
+from models.batching import predict
 from models.outputs import abuse_odds, best_categories
 from models.saved import Model
 from models.verdicts import Score, Sensitivity, Verdict
@@ -87,28 +87,31 @@ class Detector:
         distinct = list(dict.fromkeys(windows))
         if not distinct:
             return {}
-        odds, logits = self._cascade(self._model.encoding.encode(distinct))
+        odds, logits = self._cascade(distinct)
         categories = best_categories(logits, self._model.manifest)
         return dict(zip(distinct, zip(odds.tolist(), categories, strict=True), strict=True))
 
-    def _cascade(self, rows: list[Encoded]) -> tuple[Tensor, Tensor]:
-        """Return each row's log-odds and logits: the screen's if it clears the row, or else the main network's."""
+    def _cascade(self, texts: list[str]) -> tuple[Tensor, Tensor]:
+        """Return each text's log-odds and logits: the screen's if it clears the text, or else the main network's."""
         model, settings = self._model, self._model.manifest.screen
+        rows, spelled = model.encoding.encode(texts), self._ngram_odds(texts)
         if model.screen is None or settings is None:
             logits = predict(model.network, rows)
-            return abuse_odds(logits, model.manifest), logits
+            return abuse_odds(logits, model.manifest) + spelled, logits
         logits = predict(model.screen, rows, _SCREEN_TOKEN_BUDGET)
-        cleared = abuse_odds(logits, model.manifest) < settings.gate
+        cleared = abuse_odds(logits, model.manifest) + spelled < settings.gate
         if unsure := (~cleared).nonzero().flatten().tolist():
             logits[unsure] = predict(model.network, [rows[row] for row in unsure])
-        return abuse_odds(logits, model.manifest) - settings.offset * cleared, logits
+        return abuse_odds(logits, model.manifest) + spelled - settings.offset * cleared, logits
+
+    def _ngram_odds(self, texts: list[str]) -> Tensor:
+        return self._model.ngrams(texts) if self._model.ngrams else torch.zeros(len(texts))
 
     def _drops(self, network: nn.Module, parts: list[str], words: list[str]) -> dict[str, float]:
         """Return how far the log-odds fall without each word, the furthest first."""
         texts = [" ".join(part for part in parts if _bare(part) != word) for word in (None, *words)]
-        whole, *without = abuse_odds(
-            predict(network, self._model.encoding.encode(texts)), self._model.manifest
-        ).tolist()
+        logits = predict(network, self._model.encoding.encode(texts))
+        whole, *without = (abuse_odds(logits, self._model.manifest) + self._ngram_odds(texts)).tolist()
         return {word: whole - odds for odds, word in sorted(zip(without, words, strict=True))}
 
 

@@ -1,4 +1,4 @@
-"""The description of a saved model. A released field keeps its meaning for as long as `FORMAT` stays the same."""
+"""The description of a saved model. A released field keeps its meaning in every later format."""
 
 from typing import Annotated, Literal, Self
 
@@ -7,7 +7,9 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from models import cleaning
 from models.verdicts import CATEGORIES, SENSITIVITIES, Sensitivity
 
-FORMAT = 1
+FORMAT = 2
+# Format 1 had no n-gram model, and is otherwise the same.
+READABLE_FORMATS = (1, FORMAT)
 
 Probability = Annotated[float, Field(ge=0, le=1)]
 
@@ -47,6 +49,8 @@ class Manifest(_Part):
     sizes: dict[str, int]
     base: BaseReference | None = None
     screen: Screen | None = None
+    # Whether an n-gram model's log-odds are added to the network's and to the screen's.
+    ngrams: bool = False
     # "classes": one output for each label. "abuse": hate, personal abuse, then one for each label.
     outputs: Literal["classes", "abuse"] = "classes"
     labels: list[str]

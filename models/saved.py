@@ -14,13 +14,15 @@ from models import cleaning
 from models.base import read_base
 from models.encoding import Encoding
 from models.errors import ModelError
-from models.manifest import FORMAT, Manifest
+from models.manifest import READABLE_FORMATS, Manifest
 from models.networks import INPUTS, NETWORKS, Encoder, Transformer
+from models.ngrams import Ngrams
 from models.outputs import ABUSE_OUTPUTS
 
 MANIFEST = "manifest.json"
 _WEIGHTS = "weights.safetensors"
 _SCREEN = "screen.safetensors"
+_NGRAMS = "ngrams.safetensors"
 
 
 @dataclass(frozen=True)
@@ -29,13 +31,14 @@ class Model:
     encoding: Encoding
     network: nn.Module
     screen: nn.Module | None = None
+    ngrams: Ngrams | None = None
 
 
 def write_model(model: Model, folder: Path) -> None:
     """Save a model. The manifest comes last, so a folder that has one is complete."""
     folder.mkdir(parents=True, exist_ok=True)
     checksums = {}
-    for name, network in ((_WEIGHTS, model.network), (_SCREEN, model.screen)):
+    for name, network in ((_WEIGHTS, model.network), (_SCREEN, model.screen), (_NGRAMS, model.ngrams)):
         if network is not None:
             # Half precision halves the package, and is what a GPU serves in anyway.
             content = safetensors.torch.save({key: value.cpu().half() for key, value in _own_weights(network).items()})
@@ -80,16 +83,20 @@ def _read_model(folder: Path, base_folder: str | Path | None) -> Model:
     if manifest.screen:
         screen = Transformer(outputs, **manifest.screen.sizes).eval()
         screen.load_state_dict(_read_weights(folder / _SCREEN, manifest))
-    return Model(manifest, encoding, network.eval(), screen)
+    ngrams = None
+    if manifest.ngrams:
+        ngrams = Ngrams()
+        ngrams.load_state_dict(_read_weights(folder / _NGRAMS, manifest))
+    return Model(manifest, encoding, network.eval(), screen, ngrams)
 
 
 def _read_manifest(folder: Path) -> Manifest:
     fields = json.loads((folder / MANIFEST).read_bytes())
     # Checked first, since another version may lay out everything else differently.
-    for field, ours in (("format", FORMAT), ("cleaning", cleaning.VERSION)):
-        if fields[field] != ours:
+    for field, ours in (("format", READABLE_FORMATS), ("cleaning", (cleaning.VERSION,))):
+        if fields[field] not in ours:
             raise ModelError(
-                f"The model in {folder} needs {field} version {fields[field]}, and this Upstander has {ours}. "
+                f"The model in {folder} needs {field} version {fields[field]}, and this Upstander has {ours[-1]}. "
                 "Upgrade Upstander, or train the model again."
             )
     return Manifest.model_validate(fields)

@@ -43,6 +43,8 @@ def test_abuse_is_flagged_with_its_category(chat, text, category):
         "i'm muslim so i'm fasting today",
         "I was bullied in high school and it still hurts",
         "fuck, i dropped my phone again",
+        "you are not a burden, please talk to someone",
+        "a lot of black people live in my town",
         "kill the healer first, then the boss",
         "calling someone a worthless idiot is not okay",
         "¿alguien quiere jugar esta noche?",

@@ -11,6 +11,7 @@ from safetensors.torch import load_file, save_file
 import models
 from models.base import DEFAULT_BASE, read_base
 from models.loading import PRETRAINED
+from models.manifest import FORMAT
 
 
 def edit_manifest(folder, **changes):
@@ -41,6 +42,15 @@ def test_the_default_model_ships_in_ten_megabytes_without_pickles():
     assert {file.suffix for file in files} == {".json", ".safetensors"}
 
 
+def test_a_cascade_saved_in_format_1_still_opens(tmp_path):
+    folder = shutil.copytree(PRETRAINED / "chat", tmp_path / "old", ignore=shutil.ignore_patterns("ngrams.*"))
+    fields = json.loads((folder / "manifest.json").read_text())
+    del fields["ngrams"], fields["checksums"]["ngrams.safetensors"]
+    (folder / "manifest.json").write_text(json.dumps(fields | {"format": 1}))
+    verdicts = models.load(folder, device="cpu").classify(["you are a worthless idiot", "good morning"])
+    assert [verdict.flagged for verdict in verdicts] == [True, False]
+
+
 def test_an_unknown_model_names_the_choices():
     with pytest.raises(models.ModelError, match="chat, transformer"):
         models.load("chatt")
@@ -56,7 +66,7 @@ def test_a_file_cut_short_is_named(model_copy, file):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"format": 2, "labels": None}, "Upgrade Upstander"),
+        ({"format": FORMAT + 1, "labels": None}, "Upgrade Upstander"),
         ({"cleaning": 0}, "train the model again"),
         ({"thresholds": {"normal": 0.5}}, "each sensitivity"),
         ({"harmless": ["nice"]}, "harmless"),

@@ -1,10 +1,13 @@
 import pytest
 import torch
 import torch.nn.functional as F
+from hypothesis import given
+from hypothesis import strategies as st
 
-from models.batching import batches_by_length, predict
+from models.batching import batches_by_length, pad, predict
 from models.networks import INPUTS, NETWORKS, Encoder, count_parameters
 from models.networks.char_cnn import MAX_CHARACTERS, Convolutions
+from models.ngrams import hash_ngrams
 
 SMALL = {
     "char-cnn": {},
@@ -70,3 +73,28 @@ def test_merging_adapters_keeps_the_result():
 def test_batches_keep_to_their_token_budget():
     lengths = [3, 50, 4, 200, 3, 49, 5]
     assert list(batches_by_length(lengths, 100)) == [[0, 4, 2], [6], [5, 1], [3]]
+
+
+def test_the_lstms_training_path_gives_torchs_outputs_and_gradients():
+    network = NETWORKS["res-cnn-bilstm"](5, **SMALL["res-cnn-bilstm"])
+    batch = pad(random_rows([30, 1, 90, 7, 30], 2), torch.device("cpu"))
+
+    def outputs_and_gradients(training):
+        logits = network.train(training)(*batch)
+        return logits, torch.autograd.grad(logits.square().sum(), [p for p in network.parameters() if p.requires_grad])
+
+    torch.testing.assert_close(outputs_and_gradients(True), outputs_and_gradients(False))
+
+
+@torch.no_grad()
+def test_convolving_a_large_batch_in_parts_keeps_each_rows_result():
+    convolutions, rows = Convolutions(70), random_rows(torch.randint(1, 60, (20,)).tolist())
+    alone = torch.cat([convolutions(torch.tensor(row)) for row in rows])
+    torch.testing.assert_close(convolutions(*pad(rows, torch.device("cpu"))), alone, atol=1e-4, rtol=1e-4)
+
+
+@given(texts=st.lists(st.text(), min_size=1, max_size=4))
+def test_a_texts_ngrams_do_not_depend_on_its_neighbours(texts):
+    rows, buckets = hash_ngrams(texts)
+    for number, text in enumerate(texts):
+        assert buckets[rows == number].tolist() == hash_ngrams([text])[1].tolist()

@@ -12,7 +12,9 @@ from training.chat import variations
 from training.chat.corpus import Row, read_corpus
 from training.chat.formats import read_judgements
 from training.chat.mixing import abuse_objective
+from training.chat.ngrams import fit_ngrams
 from training.chat.recipe import RECIPES, Source, read_recipe
+from training.chat.relabelling import digest
 from training.chat.screen import choose_gate
 
 RECIPE = """
@@ -31,6 +33,15 @@ learning_rate = 1e-2
 batch_size = 16
 small_talk = ["rows"]
 mix.rows = { passes = 8, vary = ["groups", "context", "typing"] }
+[[stages]]
+learning_rate = 1e-3
+batch_size = 16
+blend = [0.5, 0.5]
+mix.rows = {}
+[ngrams]
+share = 0.5
+regularisation = 0.2
+mix.rows = {}
 [screen]
 learning_rate = 1e-2
 batch_size = 16
@@ -52,7 +63,7 @@ def test_a_recipe_trains_a_cascade_and_does_so_reproducibly(trainer, labelled, t
         )
     first, second = (json.loads((tmp_path / out / "manifest.json").read_text()) for out in ("first", "second"))
     assert first == second
-    assert set(first["checksums"]) == {"weights.safetensors", "screen.safetensors"}
+    assert set(first["checksums"]) == {"weights.safetensors", "screen.safetensors", "ngrams.safetensors"}
 
     detector = models.load(tmp_path / "first", base=tiny_base)
     verdicts = detector.classify(["sunny lunch red cat", "idiot moron red cat", "boomer senile red cat"])
@@ -65,8 +76,10 @@ def test_a_recipe_trains_a_cascade_and_does_so_reproducibly(trainer, labelled, t
         ("rows.csv", "absent.csv", "absent.csv"),
         ("mix.rows = { passes = 8 }", "mix.rose = {}", "rose"),
         ("rank = 4", "rank = 4\nranks = 4", "ranks"),
+        ("blend = [0.5, 0.5]", "blend = [1]", "blend of stage 2"),
         ("rank = 4", "rank = ", "line 3"),
         ("development_share = 0.25", "development_share = 0", "development_share"),
+        ("development_share = 0.25", 'relabel = "recipe.toml"', "must be a digest"),
         ("development_share = 0.25", 'text = "body"', "body"),
     ],
 )
@@ -91,6 +104,22 @@ def test_a_source_may_be_gzipped(labelled, tmp_path):
         shutil.copyfileobj(plain, packed)
     corpus = read_corpus(read_recipe(tmp_path / "recipe.toml"), tmp_path, tmp_path, ())
     assert len(corpus.train["rows"]) + len(corpus.development["rows"]) == 120
+
+
+def test_relabelling_keeps_only_the_listed_rows_and_replaces_their_labels(tmp_path):
+    (tmp_path / "recipe.toml").write_text(RECIPE.replace("share = 0.25", 'share = 0\nrelabel = "ours.tsv"'))
+    (tmp_path / "rows.csv").write_text("text,label\nso dim,ok\nwho asked,ok\nhello,rude\nunlisted,rude\n")
+    ours = {"so dim": "abusive", "who asked": "borderline", "hello": "harmless"}
+    (tmp_path / "ours.tsv").write_text("".join(f"{digest(text)}\t{label}\r\n\n" for text, label in ours.items()))
+    corpus = read_corpus(read_recipe(tmp_path / "recipe.toml"), tmp_path, tmp_path, ())
+    assert {row.text: row.either for row in corpus.train["rows"]} == {"so dim": 1, "who asked": 0.5, "hello": 0}
+
+
+def test_ngrams_carry_what_they_learn_to_a_misspelling_and_ignore_not_hate():
+    rows = [Row("imbecile", personal=1), Row("good morning", either=0), Row("numskull", hate=0)]
+    ngrams = fit_ngrams([(row, 1) for row in rows], share=1, regularisation=0.1)
+    misspelled, unlabelled, harmless = ngrams(["imbecille", "numskull", "good mornin"])
+    assert misspelled > unlabelled == 0 > harmless
 
 
 @pytest.mark.parametrize(

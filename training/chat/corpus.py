@@ -13,6 +13,7 @@ from models.errors import DataError
 from models.verdicts import CATEGORIES
 from training.chat.formats import Judgement, read_judgements
 from training.chat.recipe import Recipe, Source
+from training.chat.relabelling import relabel
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,8 @@ def read_corpus(recipe: Recipe, data: Path, recipe_folder: Path, known_words: Co
     development: dict[str, list[Row]] = {name: [] for name in recipe.sources}
     for name, source in recipe.sources.items():
         by_text: dict[str, list[Judgement]] = defaultdict(list)
-        for judgement in _judgements(name, source, recipe_folder if source.bundled else data):
+        found = _judgements(name, source, recipe_folder if source.bundled else data)
+        for judgement in relabel(found, recipe_folder / source.relabel) if source.relabel else found:
             if "skip" not in judgement.meanings and (text := visible_text(judgement.text, known_words)):
                 by_text[text].append(judgement)
         for text, judgements in by_text.items():

@@ -11,14 +11,14 @@ from models.outputs import ABUSE_OUTPUTS, either
 from models.verdicts import CATEGORIES
 from training.chat import variations
 from training.chat.corpus import Corpus, Row
-from training.chat.recipe import Portion, Stage
+from training.chat.recipe import Mix, Portion
 from training.loop import Examples
 
 _CATEGORY_WEIGHT = 0.4
 _SMALL_TALK_CHARACTERS = 110
 
 
-def draw(stage: Stage, corpus: Corpus, encoding: Encoding, seed: str) -> list[tuple[Row, float]]:
+def draw(stage: Mix, corpus: Corpus, encoding: Encoding, seed: str) -> list[tuple[Row, float]]:
     """Return a stage's rows, each with its weight in the loss."""
     small_talk = [
         row.text

@@ -1,10 +1,20 @@
 """The recipe file: which sources, what their labels mean, and how to train on them."""
 
+import math
 import tomllib
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
 
 from models.errors import DataError
 from models.verdicts import SENSITIVITIES, Sensitivity
@@ -32,6 +42,8 @@ class Source(_Section):
     # For each meaning, the columns and the values in them that carry it.
     labels: dict[Meaning, dict[str, list[str]]] = {}
     every_row: Meaning | None = None
+    # A file beside the recipe, whose labels replace the source's. Rows that it does not list are left out.
+    relabel: str | None = None
     english_abuse_only: bool = False
     development_share: float = Field(0.04, ge=0, lt=1)
     # Sources that name the same set pool their held-out rows. By default each has a set of its own name.
@@ -48,13 +60,27 @@ class Portion(_Section):
     vary: list[Variation] = ["typing"]
 
 
-class Stage(_Section):
-    learning_rate: PositiveFloat
-    final_rate: float = Field(0, ge=0, le=1)
-    batch_size: PositiveInt
+class Mix(_Section):
     # The sources whose harmless rows the "context" variation adds to others.
     small_talk: list[str] = []
     mix: dict[str, Portion]
+
+
+class Stage(Mix):
+    learning_rate: PositiveFloat
+    final_rate: float = Field(0, ge=0, le=1)
+    batch_size: PositiveInt
+
+
+class EncoderStage(Stage):
+    # If given, the stage ends by averaging the weights that each stage so far ended with, in these proportions.
+    blend: list[NonNegativeFloat] = []
+
+
+class NgramMix(Mix):
+    # Its log-odds are multiplied by this before they are added to a network's.
+    share: PositiveFloat
+    regularisation: PositiveFloat
 
 
 class Screen(Stage):
@@ -62,6 +88,8 @@ class Screen(Stage):
     taught: list[str]
     # The largest share of the encoder's catches, in any development set, that the screen may clear.
     max_loss: float = Field(ge=0, lt=1)
+    # The gate is then lowered by these log-odds, since a few dozen catches show only roughly where it is safe.
+    margin: NonNegativeFloat = 0
 
 
 class Recipe(_Section):
@@ -70,19 +98,23 @@ class Recipe(_Section):
     seed: int = 0
     length_penalty: float = Field(0, ge=0)
     sources: dict[str, Source]
-    stages: list[Stage] = Field(min_length=1)
+    stages: list[EncoderStage] = Field(min_length=1)
+    ngrams: NgramMix | None = None
     screen: Screen | None = None
     # For each sensitivity, the highest false-alarm rate allowed on each named development set.
     false_alarms: dict[Sensitivity, dict[str, float]]
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
-        stages = [*self.stages, *filter(None, [self.screen])]
+        stages = [*self.stages, *filter(None, [self.ngrams, self.screen])]
         sets = {source.development_set or name for name, source in self.sources.items()}
         unknown = {name for stage in stages for name in (*stage.mix, *stage.small_talk)} - set(self.sources)
         unknown |= {name for rates in self.false_alarms.values() for name in rates} - sets
         if unknown:
             raise ValueError(f"no source or development set is called {', '.join(sorted(unknown))}")
+        for number, stage in enumerate(self.stages, 1):
+            if stage.blend and (len(stage.blend) != number or not math.isclose(sum(stage.blend), 1)):
+                raise ValueError(f"the blend of stage {number} needs a share for each stage so far, adding up to 1")
         if self.screen and not set(self.screen.taught) <= set(self.screen.mix):
             raise ValueError("each source that the screen is taught must be in its mix")
         if not all(self.false_alarms.get(sensitivity) for sensitivity in SENSITIVITIES):

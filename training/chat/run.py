@@ -10,16 +10,19 @@ from torch import nn
 from models import manifest
 from models.batching import predict
 from models.errors import DataError
+from models.ngrams import Ngrams
 from models.outputs import ABUSE_OUTPUTS, either
 from models.saved import Model, write_model
 from models.verdicts import CATEGORIES
+from training.averaging import blend
 from training.chat import development, screen
 from training.chat.corpus import Corpus, read_corpus
 from training.chat.development import BySet
 from training.chat.mixing import abuse_objective, as_examples, draw
-from training.chat.recipe import Screen, Stage, read_recipe
+from training.chat.ngrams import fit_ngrams
+from training.chat.recipe import NgramMix, Screen, Stage, read_recipe
 from training.job import Job
-from training.loop import Settings, fit
+from training.loop import Settings, fit, trained_weights
 from training.pretrained import start_encoder
 from training.progress import is_first_process, say
 
@@ -28,11 +31,11 @@ _SORT_POOL = 40
 
 
 def train_recipe(path: Path, data: Path, job: Job) -> None:
-    """Train the encoder stage by stage, calibrate it, distil its screen and save both."""
+    """Train the encoder stage by stage, fit the n-grams, distil the screen, calibrate and save them."""
     run = RecipeRun(path, data, job)
-    for number, stage in enumerate(run.recipe.stages, 1):
-        run.train_stage(run.start.network, f"stage-{number}", stage, run.corpus, number)
-    run.start.network.merge_adapters()
+    run.train_encoder()
+    if run.recipe.ngrams:
+        run.add_ngrams(run.recipe.ngrams)
     odds = run.development_odds(run.start.network)
     model = run.calibrated_model(odds)
     if run.recipe.screen:
@@ -52,12 +55,24 @@ class RecipeRun:
         self.encoding = self.start.encoding
         self.corpus = read_corpus(self.recipe, data, path.parent, self.encoding.known_words)
         self.sets = development.development_sets(self.recipe, self.corpus, self.encoding)
+        self.ngrams: Ngrams | None = None
         # Found out now, not after the training.
         rated = {name for rates in self.recipe.false_alarms.values() for name in rates}
         if empty := {name for name in rated if name not in self.sets or self.sets[name].abusive.all()}:
             raise DataError(f"{min(empty)} has no harmless development rows. Raise its development_share.")
         if not any(part.abusive.any() for part in self.sets.values()):
             raise DataError("No development row is abusive. Raise a development_share, or check the labels.")
+
+    def train_encoder(self) -> None:
+        network, ends = self.start.network, []
+        for number, stage in enumerate(self.recipe.stages, 1):
+            self.train_stage(network, f"stage-{number}", stage, self.corpus, number)
+            ends.append(trained_weights(network))
+            if stage.blend:
+                # Each stage overfits its own rows. Their average is more accurate than any one of them.
+                ends[-1] = blend(ends, stage.blend)
+                network.load_state_dict(ends[-1], strict=False)
+        network.merge_adapters()
 
     def train_stage(self, network: nn.Module, name: str, stage: Stage, corpus: Corpus, number: int) -> None:
         train = as_examples(draw(stage, corpus, self.encoding, f"{self.seed} {number}"), self.encoding)
@@ -75,8 +90,16 @@ class RecipeRun:
         validation = as_examples(sample, self.encoding)
         fit(network.to(self.job.device), abuse_objective, train, validation, settings, self.job.checkpoint(name))
 
+    def add_ngrams(self, settings: NgramMix) -> None:
+        rows = draw(settings, self.corpus, self.encoding, f"{self.seed} ngrams")
+        self.ngrams = fit_ngrams(rows, settings.share, settings.regularisation)
+
     def development_odds(self, network: nn.Module) -> BySet:
-        return {name: either(predict(network, part.inputs)) for name, part in self.sets.items()}
+        odds = {name: either(predict(network, part.inputs)) for name, part in self.sets.items()}
+        if self.ngrams:
+            for name, part in self.sets.items():
+                odds[name] += self.ngrams([row.text for row in part.rows])
+        return odds
 
     def calibrated_model(self, odds: BySet) -> Model:
         calibration = development.calibrate(self.sets, odds, self.recipe.length_penalty)
@@ -84,13 +107,14 @@ class RecipeRun:
             architecture="encoder",
             sizes=self.start.sizes,
             base=self.start.reference,
+            ngrams=self.ngrams is not None,
             outputs="abuse",
             labels=list(CATEGORIES),
             categories={category: category for category in CATEGORIES},
             calibration=calibration,
             thresholds=development.choose_thresholds(self.recipe, self.sets, development.calibrated(odds, calibration)),
         )
-        return Model(described, self.encoding, self.start.network)
+        return Model(described, self.encoding, self.start.network, ngrams=self.ngrams)
 
     def add_screen(self, model: Model, odds: BySet, settings: Screen) -> tuple[Model, BySet]:
         taught = screen.taught_corpus(settings, self.corpus, self.start.network, self.encoding)
@@ -102,7 +126,7 @@ class RecipeRun:
         screen_odds = self.development_odds(network)
         # Clearing some false alarms lowers the thresholds, which adds catches for the gate to keep: so, twice.
         for _ in range(2):
-            gate = self._choose_gate(model.manifest, screen_odds, odds, settings.max_loss)
+            gate = self._choose_gate(model.manifest, screen_odds, odds, settings.max_loss) - settings.margin
             offset = screen.overstatement(screen_odds, odds, gate)
             together = screen.through_gate(screen_odds, odds, gate, offset)
             model = self.calibrated_model(together)
