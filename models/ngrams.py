@@ -16,7 +16,7 @@ BUCKETS = 2**_BUCKET_BITS
 
 
 class Ngrams(nn.Module):
-    """Its log-odds are added to a network's. It stays on the CPU, where it costs less than the cleaning does."""
+    """Its log-odds are added to a network's. It always runs on the CPU."""
 
     def __init__(self) -> None:
         super().__init__()
