@@ -111,7 +111,7 @@ def attach(session: Session, case: Case, finding: Finding, *, alerted: bool) -> 
 
 
 async def store_alerts(session: Session, server: Server, findings: Sequence[Finding]) -> list[Case | None]:
-    """Do the same for many. They share their queries, which is what keeps a raid cheap."""
+    """Store flagged messages and queue their cards, giving None for one stored before. Shared queries suit a raid."""
     messages = [finding.message for finding in findings]
     known, open_cases = await _versions_by_id(session, messages), await _open_cases_by_author(session, messages)
     stored: list[Case | None] = []
