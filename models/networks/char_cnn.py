@@ -4,16 +4,20 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from models.batching import batches_by_length
+
 MAX_CHARACTERS = 1014
 # What the convolutions and three poolings of three leave of those characters.
 STEPS = 34
 CHARACTERS_PER_STEP = 27
 FILTERS = 256
+# How far the convolutions reach to each side. A character nearer than this to the start is barely seen.
+REACH = 48
 
 _EMBEDDING_WIDTH = 69
 _WIDTHS_AND_POOLING = ((7, True), (7, True), (3, False), (3, False), (3, False), (3, True))
 _L2 = 1e-5
-_CPU_ROWS_AT_A_TIME = 16
+_CPU_CHARACTER_BUDGET = 4096
 
 
 class Convolutions(nn.Module):
@@ -23,8 +27,9 @@ class Convolutions(nn.Module):
     vector, which each layer repeats only as far as its own window reaches.
     """
 
-    def __init__(self, characters: int) -> None:
+    def __init__(self, characters: int, margin: int = 0) -> None:
         super().__init__()
+        self.margin = margin
         # Padding starts at zero in every layer. It fills most of the steps, and would otherwise drown the text.
         self.embedding = nn.Embedding(characters, _EMBEDDING_WIDTH, padding_idx=0)
         self.layers = nn.ModuleList(
@@ -36,13 +41,13 @@ class Convolutions(nn.Module):
         if not ids.is_cpu:
             return self._convolve(ids)
         # A shuffled batch is mostly padding, so rows of like length go together.
-        lengths = (ids != 0).sum(1)
-        order = lengths.argsort()
-        parts = [self._convolve(ids[rows, : lengths[rows[-1]]]) for rows in torch.split(order, _CPU_ROWS_AT_A_TIME)]
-        return torch.cat(parts)[order.argsort()]
+        lengths = (ids != 0).sum(1).tolist()
+        groups = list(batches_by_length(lengths, _CPU_CHARACTER_BUDGET))
+        parts = [self._convolve(ids[rows, : lengths[rows[-1]]]) for rows in groups]
+        return torch.cat(parts)[torch.tensor([row for rows in groups for row in rows]).argsort()]
 
     def _convolve(self, ids: Tensor) -> Tensor:
-        x: Tensor = self.embedding(F.pad(ids[:, :MAX_CHARACTERS], (0, 1))).transpose(1, 2)
+        x: Tensor = self.embedding(F.pad(ids[:, : MAX_CHARACTERS - self.margin], (self.margin, 1))).transpose(1, 2)
         for layer, (width, pooled) in zip(self.layers, _WIDTHS_AND_POOLING, strict=True):
             x = F.relu(layer(_repeat_last(x, width - 1)))
             if pooled:
@@ -51,9 +56,11 @@ class Convolutions(nn.Module):
 
 
 class CharCnn(nn.Module):
-    def __init__(self, outputs: int, characters: int = 70) -> None:
+    """`margin` is how much of the padding goes before the text."""
+
+    def __init__(self, outputs: int, characters: int = 70, margin: int = 0) -> None:
         super().__init__()
-        self.convolutions = Convolutions(characters)
+        self.convolutions = Convolutions(characters, margin)
         self.first = nn.Linear(STEPS * FILTERS, 1024)
         self.second = nn.Linear(1024, 1024)
         self.dropout = nn.Dropout(0.5)

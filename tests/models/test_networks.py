@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from models.batching import batches_by_length, pad, predict
 from models.networks import INPUTS, NETWORKS, Encoder, count_parameters
-from models.networks.char_cnn import MAX_CHARACTERS, Convolutions
+from models.networks.char_cnn import MAX_CHARACTERS, REACH, Convolutions
 from models.ngrams import hash_ngrams
 
 SMALL = {
@@ -45,17 +45,22 @@ def test_a_result_does_not_depend_on_its_batch(architecture):
     assert not torch.allclose(alone[0], alone[1])
 
 
+@pytest.mark.parametrize("margin", [0, REACH])
 @pytest.mark.parametrize("length", [1, 26, 27, 28, 140, 1013, 1014])
 @torch.no_grad()
-def test_skipping_the_padding_gives_the_full_convolutions_result(length):
-    convolutions = Convolutions(70)
+def test_skipping_the_padding_gives_the_full_convolutions_result(length, margin):
+    convolutions = Convolutions(70, margin)
     for layer in convolutions.layers:
         layer.bias.normal_()  # as after training, so that the padding's constant is not zero
     ids = torch.randint(1, 70, (1, length))
-    x = convolutions.embedding(F.pad(ids, (0, MAX_CHARACTERS - length))).transpose(1, 2)
+    x = convolutions.embedding(F.pad(ids, (margin, MAX_CHARACTERS - margin - length))).transpose(1, 2)
     for number, layer in enumerate(convolutions.layers):
         x = F.max_pool1d(F.relu(layer(x)), 3 if number in (0, 1, 5) else 1)
     torch.testing.assert_close(convolutions(ids), x.transpose(1, 2), atol=1e-4, rtol=1e-4)
+
+
+def test_a_char_cnn_saved_without_a_margin_still_has_none():
+    assert NETWORKS["char-cnn"](5, characters=70).convolutions.margin == 0
 
 
 def test_merging_adapters_keeps_the_result():

@@ -13,11 +13,6 @@ from training.loop import Settings
 from training.papers import run
 
 
-def as_read_by(architecture, text):
-    """A text's first few dozen characters barely reach the output of unpadded convolutions."""
-    return "hat pen cup box key " * 2 + text if architecture == "char-cnn" else text
-
-
 @pytest.fixture(scope="module")
 def trained(trainer, labelled, glove, tiny_base, tmp_path_factory):
     """Train an architecture once, with small LSTMs and settings that suit a hundred rows."""
@@ -25,15 +20,12 @@ def trained(trainer, labelled, glove, tiny_base, tmp_path_factory):
     @functools.cache
     def train(architecture, device="cpu"):
         out = tmp_path_factory.mktemp("runs") / architecture
-        data = out.with_suffix(".csv")
-        header, *rows = labelled.read_text().splitlines(keepends=True)
-        data.write_text(header + "".join(as_read_by(architecture, row) for row in rows))
         size, rate = (6, 3e-4) if architecture == "char-cnn" else (12, 5e-3)
         with pytest.MonkeyPatch.context() as patch:
             patch.setitem(run.SETTINGS, architecture, Settings(batch_size=size, learning_rate=rate, patience=4))
             patch.setattr(run, "LSTM_UNITS", 16)
             options = ["--glove", glove, "--base", tiny_base, "--device", device, "--epochs", 4]
-            trainer("train", architecture, "--data", data, "--out", out, *options)
+            trainer("train", architecture, "--data", labelled, "--out", out, *options)
         return out
 
     return train
@@ -45,7 +37,7 @@ def test_each_architecture_learns_its_labels(trained, tiny_base, architecture, d
     folder = trained(architecture, device)
     detector = models.load(folder, device, base=tiny_base)
     texts = ["sunny lunch red cat", "idiot moron red cat", "boomer senile red cat"]
-    verdicts = detector.classify([as_read_by(architecture, text) for text in texts], "high")
+    verdicts = detector.classify(texts, "high")
     assert [verdict.category for verdict in verdicts] == [None, "other", "age"]
     assert (detector.device, detector.warning) == (device, None)
     assert {file.suffix for file in folder.iterdir()} == {".json", ".safetensors"}
@@ -56,7 +48,7 @@ async def test_each_architecture_can_be_the_bots_model(trained, tiny_base, tmp_p
     async with install(tmp_path, model=str(trained(architecture, "cpu"))) as upstander:
         (guild,) = await upstander.add_servers(1)
         await (await upstander.start(UPSTANDER_BASE_MODEL=str(tiny_base))).ready()
-        harmless, ageist = (as_read_by(architecture, f"{words} red cat") for words in ("sunny lunch", "boomer senile"))
+        harmless, ageist = "sunny lunch red cat", "boomer senile red cat"
         for text in (harmless, ageist):
             upstander.discord.say(guild.general, upstander.discord.add_user(), text)
         await until(lambda: guild.mods.messages)

@@ -14,6 +14,7 @@ from models.encoding import Encoding
 from models.errors import DataError
 from models.manifest import Manifest
 from models.networks import INPUTS, NETWORKS, count_parameters
+from models.networks.char_cnn import REACH
 from models.outputs import abuse_odds
 from models.saved import Model, write_model
 from models.verdicts import Sensitivity
@@ -110,6 +111,8 @@ def _untrained(
         )
         sizes = {kind: tokenizer.get_vocab_size() for kind, tokenizer in encoding.tokenizers.items()}
         frozen = {}
+        if architecture == "char-cnn":
+            sizes["margin"] = REACH
         if architecture in ("glove-bilstm", "res-cnn-bilstm"):
             frozen["words.weight"] = glove_table(glove, encoding.tokenizers["words"].get_vocab())
             sizes |= {"glove_width": frozen["words.weight"].shape[1], "units": LSTM_UNITS}
