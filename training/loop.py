@@ -44,6 +44,7 @@ class Settings:
     # This many batches at a time are sorted by length. More means less padding, but less variety in a batch.
     sort_pool: int = 1
     # If set, what is validated and kept is a moving average of the weights over about this many steps.
+    # It stays out of the repr, and so of the fingerprint, so that checkpoints without it can still be resumed.
     averaged_steps: int | None = field(default=None, repr=False)
     patience: int = 2
     seed: int = 0
