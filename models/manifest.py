@@ -7,9 +7,9 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from models import cleaning
 from models.verdicts import CATEGORIES, SENSITIVITIES, Sensitivity
 
-FORMAT = 2
-# Format 1 had no n-gram model, and is otherwise the same.
-READABLE_FORMATS = (1, FORMAT)
+FORMAT = 3
+# Formats 1 and 2 have no `short_bonus`, and format 1 no n-gram model. They are otherwise the same.
+READABLE_FORMATS = (1, 2, FORMAT)
 
 Probability = Annotated[float, Field(ge=0, le=1)]
 
@@ -29,6 +29,8 @@ class Screen(_Part):
     sizes: dict[str, int]
     # The main network judges a text only if the screen gives it at least these log-odds.
     gate: float
+    # A short text costs the main network little, so it counts for more at the gate: see `odds_at_gate`.
+    short_bonus: float = Field(default=0, ge=0)
     # Trained to be suspicious, the screen overstates. This is taken off the log-odds of what it clears.
     offset: float = Field(default=0, ge=0)
 

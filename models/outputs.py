@@ -1,12 +1,17 @@
 """What a network's logits mean."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor
 
+from models.batching import Encoded
 from models.manifest import Manifest
 
 # An "abuse" network's first two outputs are hate and personal abuse. One for each category follows.
 ABUSE_OUTPUTS = 2
+# Saved gates depend on this.
+_SHORT_TOKENS = 32
 
 
 def either(logits: Tensor) -> Tensor:
@@ -21,6 +26,12 @@ def abuse_odds(logits: Tensor, manifest: Manifest) -> Tensor:
         return either(logits)
     harmless = torch.tensor([label in manifest.harmless for label in manifest.labels])
     return logits[:, ~harmless].logsumexp(1) - logits[:, harmless].logsumexp(1)
+
+
+def odds_at_gate(screen_odds: Tensor, rows: Sequence[Encoded], short_bonus: float) -> Tensor:
+    """Raise the screen's log-odds by the bonus, times the logarithm of how many times too short each row is."""
+    shortness = _SHORT_TOKENS / torch.tensor([len(row[-1]) for row in rows])
+    return screen_odds + short_bonus * shortness.clamp(min=1).log()
 
 
 def best_categories(logits: Tensor, manifest: Manifest) -> list[str]:

@@ -42,11 +42,15 @@ def test_the_default_model_ships_in_ten_megabytes_without_pickles():
     assert {file.suffix for file in files} == {".json", ".safetensors"}
 
 
-def test_a_cascade_saved_in_format_1_still_opens(tmp_path):
-    folder = shutil.copytree(PRETRAINED / "chat", tmp_path / "old", ignore=shutil.ignore_patterns("ngrams.*"))
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_cascade_saved_in_an_earlier_format_still_opens(tmp_path, version):
+    folder = shutil.copytree(PRETRAINED / "chat", tmp_path / "old")
     fields = json.loads((folder / "manifest.json").read_text())
-    del fields["ngrams"], fields["checksums"]["ngrams.safetensors"]
-    (folder / "manifest.json").write_text(json.dumps(fields | {"format": 1}))
+    del fields["screen"]["short_bonus"]
+    if version == 1:
+        del fields["ngrams"], fields["checksums"]["ngrams.safetensors"]
+        (folder / "ngrams.safetensors").unlink()
+    (folder / "manifest.json").write_text(json.dumps(fields | {"format": version}))
     verdicts = models.load(folder, device="cpu").classify(["you are a worthless idiot", "good morning"])
     assert [verdict.flagged for verdict in verdicts] == [True, False]
 

@@ -8,6 +8,7 @@ from models.batching import batches_by_length, pad, predict
 from models.networks import INPUTS, NETWORKS, Encoder, count_parameters
 from models.networks.char_cnn import MAX_CHARACTERS, REACH, Convolutions
 from models.ngrams import hash_ngrams
+from models.outputs import odds_at_gate
 
 SMALL = {
     "char-cnn": {},
@@ -73,6 +74,12 @@ def test_merging_adapters_keeps_the_result():
     network.merge_adapters()
     torch.testing.assert_close(predict(network, rows), tuned)
     assert not torch.allclose(tuned, untuned)
+
+
+def test_only_short_texts_get_a_bonus_at_the_gate():
+    odds, rows = torch.ones(3), random_rows([16, 32, 100])
+    assert odds_at_gate(odds, rows, 2).tolist() == pytest.approx([2.386, 1, 1], abs=1e-3)
+    assert odds_at_gate(odds, rows, 0).tolist() == [1, 1, 1]
 
 
 def test_batches_keep_to_their_token_budget():

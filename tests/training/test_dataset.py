@@ -75,6 +75,16 @@ def test_glove_is_read_as_text_gzip_or_stanfords_zip(tmp_path):
         glove_table(tmp_path / "a.txt", vocabulary)
 
 
+def test_glove_comes_from_the_hub_unless_a_file_is_named(tmp_path, monkeypatch):
+    hub = {}
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *name: hub[name])
+    with pytest.raises(DataError, match="--glove FILE"):
+        glove_table(None, {"cat": 0})
+    hub["stanfordnlp/glove", "glove.6B.zip"] = tmp_path / "a.txt"
+    (tmp_path / "a.txt").write_text("cat 1 2\n")
+    assert glove_table(None, {"cat": 0}).tolist() == [[1, 2]]
+
+
 def test_measures_match_worked_examples():
     assert wilson_interval(81, 263) == pytest.approx((0.2553, 0.3662), abs=1e-4)
     assert precision_recall_f1([[6, 2], [4, 8]], 0) == pytest.approx((0.6, 0.75, 2 / 3))

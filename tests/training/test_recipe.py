@@ -8,12 +8,14 @@ import pytest
 import torch
 
 import models
+from models.loading import find_model
+from models.saved import read_model
 from training.chat import variations
-from training.chat.corpus import Row, read_corpus
+from training.chat.corpus import Corpus, Row, read_corpus
 from training.chat.formats import read_judgements
-from training.chat.mixing import abuse_objective
+from training.chat.mixing import abuse_objective, correcting_examples
 from training.chat.ngrams import fit_ngrams
-from training.chat.recipe import RECIPES, Source, read_recipe
+from training.chat.recipe import RECIPES, Mix, Portion, Source, read_recipe
 from training.chat.relabelling import digest
 from training.chat.screen import choose_gate
 
@@ -37,6 +39,7 @@ mix.rows = { passes = 8, vary = ["groups", "context", "typing"] }
 learning_rate = 1e-3
 batch_size = 16
 blend = [0.5, 0.5]
+corrects_ngrams = 1
 mix.rows = {}
 [ngrams]
 share = 0.5
@@ -77,10 +80,12 @@ def test_a_recipe_trains_a_cascade_and_does_so_reproducibly(trainer, labelled, t
         ("mix.rows = { passes = 8 }", "mix.rose = {}", "rose"),
         ("rank = 4", "rank = 4\nranks = 4", "ranks"),
         ("blend = [0.5, 0.5]", "blend = [1]", "blend of stage 2"),
+        ("[ngrams]\nshare = 0.5\nregularisation = 0.2\nmix.rows = {}", "", "needs an ngrams section"),
         ("rank = 4", "rank = ", "line 3"),
         ("development_share = 0.25", "development_share = 0", "development_share"),
         ("development_share = 0.25", 'relabel = "recipe.toml"', "must be a digest"),
         ("development_share = 0.25", 'text = "body"', "body"),
+        ("development_share = 0.25", 'remove = "("', "regular expression"),
     ],
 )
 def test_a_mistake_in_a_recipe_is_named(trainer, labelled, tiny_base, tmp_path, old, new, cause):
@@ -115,6 +120,26 @@ def test_relabelling_keeps_only_the_listed_rows_and_replaces_their_labels(tmp_pa
     assert {row.text: row.either for row in corpus.train["rows"]} == {"so dim": 1, "who asked": 0.5, "hello": 0}
 
 
+def test_a_source_can_shed_its_own_markup(tmp_path):
+    (tmp_path / "rows.csv").write_text("text\nRT @someone: good morning\n")
+    source = Source(files=[], remove=r"RT|@\w+:", every_row="harmless")
+    assert [row.text.strip() for row in read_judgements(tmp_path / "rows.csv", source)] == ["good morning"]
+
+
+def test_hasty_spelling_keeps_the_label_and_the_ends_of_the_text():
+    chance = random.Random(0)
+    rows = {variations.garble(Row("stupid team", either=1), chance) for _ in range(2_000)}
+    assert {"stupid team", "stuppid team", "stupyd team", "stupidteam"} <= {row.text for row in rows}
+    assert all(row.abusive and row.text[0] + row.text[-1] == "sm" for row in rows)
+
+
+def test_strangers_leave_the_text_and_its_label_as_they_were():
+    chance, row = random.Random(0), Row("go away now", either=1)
+    rows = {variations.add_strangers(row, ["kelp"], chance) for _ in range(200)}
+    assert {row.text for row in rows} >= {"go away now", "kelp go away now", "go away now kelp"}
+    assert {(row.text.replace("kelp ", "").removesuffix(" kelp"), row.abusive) for row in rows} == {(row.text, True)}
+
+
 def test_ngrams_carry_what_they_learn_to_a_misspelling_and_ignore_not_hate():
     rows = [Row("imbecile", personal=1), Row("good morning", either=0), Row("numskull", hate=0)]
     ngrams = fit_ngrams([(row, 1) for row in rows], share=1, regularisation=0.1)
@@ -141,6 +166,15 @@ def test_not_hate_does_not_teach_that_an_insult_is_harmless():
     not_hate, harmless = [0, math.nan, math.nan, -1, 1], [math.nan, math.nan, 0, -1, 1]
     abuse_objective(logits, torch.tensor([not_hate, harmless]))[0].sum().backward()
     assert (logits.grad > 0).tolist() == [[True] + [False] * 6, [True, True] + [False] * 5]
+
+
+def test_a_row_that_the_ngrams_get_wrong_teaches_the_encoder_more():
+    rows = {"seen": [Row("damn it", either=0)], "unseen": [Row("damn it", either=0)]}
+    stage, encoding = Mix(mix=dict.fromkeys(rows, Portion(vary=[]))), read_model(find_model("transformer")).encoding
+    examples = correcting_examples(stage, Corpus(rows, {}), encoding, "0", ["seen"], lambda _: torch.tensor([3.0]))
+    (seen, unseen), right = abuse_objective(torch.full((2, 7), -2.0), examples.targets)
+    assert unseen > seen
+    assert right.tolist() == [True, False]
 
 
 def test_a_swapped_group_takes_its_category_along():

@@ -54,7 +54,8 @@ def _table(path: Path, source: Source) -> Iterator[Judgement]:
                 # A cell may list several labels.
                 if any(label.strip(" []'") in values for label in row.get(column, "").split(",")):
                     meanings.add(meaning)
-        text = _PLACEHOLDER.sub(" ", row[source.text])
+        text = source.remove.sub(" ", row[source.text]) if source.remove else row[source.text]
+        text = _PLACEHOLDER.sub(" ", text)
         for mark, stand_in in _STAND_INS.items():
             text = text.replace(mark, stand_in)
         yield Judgement(text, frozenset(meanings))

@@ -1,6 +1,7 @@
 """Draw one stage's examples from the corpus, and say how they are scored."""
 
 import random
+from collections.abc import Callable, Container
 
 import torch
 import torch.nn.functional as F
@@ -26,13 +27,14 @@ def draw(stage: Mix, corpus: Corpus, encoding: Encoding, seed: str) -> list[tupl
         for row in corpus.train[name]
         if len(row.text) <= _SMALL_TALK_CHARACTERS and not row.abusive
     ]
+    words = sorted(word for word in encoding.known_words if word.isascii() and word.isalpha())
     drawn = []
     for name, portion in stage.mix.items():
         chance = random.Random(f"{seed} {name}")
         rows = short_rows(corpus.train[name], encoding, portion.max_tokens)
         whole, part = divmod(portion.passes, 1)
         for row in rows * int(whole) + chance.sample(rows, round(part * len(rows))):
-            for varied in _vary(row, portion, small_talk, chance):
+            for varied in _vary(row, portion, small_talk, words, chance):
                 drawn.append((varied, portion.weight * (portion.abusive_weight if varied.abusive else 1)))
     return drawn
 
@@ -52,22 +54,41 @@ def as_examples(rows: list[tuple[Row, float]], encoding: Encoding) -> Examples:
     return Examples(encoding.encode([row.text for row, _ in rows]), torch.tensor(targets))
 
 
+def correcting_examples(
+    stage: Mix, corpus: Corpus, encoding: Encoding, seed: str, seen: Container[str], odds: Callable[[list[str]], Tensor]
+) -> Examples:
+    """Draw a stage's examples with another model's log-odds, except from sources it has seen and knows by heart."""
+    rows, head_starts = [], []
+    for name, portion in stage.mix.items():
+        drawn = draw(stage.model_copy(update={"mix": {name: portion}}), corpus, encoding, seed)
+        head_starts.append(torch.zeros(len(drawn)) if name in seen else odds([row.text for row, _ in drawn]))
+        rows += drawn
+    examples = as_examples(rows, encoding)
+    return Examples(examples.inputs, torch.column_stack([examples.targets, torch.cat(head_starts)]))
+
+
 def abuse_objective(logits: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
-    """Score each row on only the questions that its source answers."""
+    """Score each row on only the questions that its source answers. A sixth target is added to its log-odds."""
     answers, category, weight = targets[:, :3], targets[:, 3].long(), targets[:, 4]
     asked = ~answers.isnan()
     said = torch.cat([logits[:, :ABUSE_OUTPUTS], either(logits)[:, None]], dim=1)
+    if targets.shape[1] > 5:
+        said = said + targets[:, 5:]
     abuse = (F.binary_cross_entropy_with_logits(said, answers.nan_to_num(), reduction="none") * asked).sum(1)
     about = F.cross_entropy(logits[:, ABUSE_OUTPUTS:], category, ignore_index=-1, reduction="none")
     return weight * abuse + _CATEGORY_WEIGHT * about, (((said > 0) == (answers >= 0.5)) | ~asked).all(1)
 
 
-def _vary(row: Row, portion: Portion, small_talk: list[str], chance: random.Random) -> list[Row]:
+def _vary(row: Row, portion: Portion, small_talk: list[str], words: list[str], chance: random.Random) -> list[Row]:
     rows = [variations.swap_group(row, chance) if "groups" in portion.vary else row]
     if "quoted" in portion.vary and (quoting := variations.quote(rows[0], chance)):
         rows.append(quoting)
     if "slips" in portion.vary:
         rows = [variations.misspell(row, chance) for row in rows]
+    if "haste" in portion.vary:
+        rows = [variations.garble(row, chance) for row in rows]
+    if "strangers" in portion.vary:
+        rows = [variations.add_strangers(row, words, chance) for row in rows]
     if "context" in portion.vary:
         rows = [variations.add_context(row, small_talk, chance) for row in rows]
     if "typing" in portion.vary:

@@ -1,6 +1,7 @@
 """The recipe file: which sources, what their labels mean, and how to train on them."""
 
 import math
+import re
 import tomllib
 from pathlib import Path
 from typing import Literal, Self
@@ -25,7 +26,7 @@ Meaning = Literal[
     "hate", "not_hate", "personal", "not_personal", "abusive", "harmless", "skip",
     "age", "ethnicity", "gender", "religion", "other",
 ]  # fmt: skip
-Variation = Literal["typing", "slips", "context", "groups", "quoted"]
+Variation = Literal["typing", "slips", "haste", "strangers", "context", "groups", "quoted"]
 
 
 class _Section(BaseModel):
@@ -39,6 +40,8 @@ class Source(_Section):
     format: Literal["table", "pairs", "convabuse", "topical-chat", "irc"] = "table"
     header: list[str] | None = None
     text: str = "text"
+    # What matches is taken out of each text of a table.
+    remove: re.Pattern[str] | None = None
     # For each meaning, the columns and the values in them that carry it.
     labels: dict[Meaning, dict[str, list[str]]] = {}
     every_row: Meaning | None = None
@@ -75,6 +78,9 @@ class Stage(Mix):
 class EncoderStage(Stage):
     # If given, the stage ends by averaging the weights that each stage so far ended with, in these proportions.
     blend: list[NonNegativeFloat] = []
+    # If given, the encoder learns to make up for the n-grams on the sources that they were not fitted on: those rows
+    # are scored with the n-grams' log-odds added, less this.
+    corrects_ngrams: float | None = None
 
 
 class NgramMix(Mix):
@@ -90,6 +96,8 @@ class Screen(Stage):
     max_loss: float = Field(ge=0, lt=1)
     # The gate is then lowered by these log-odds, since a few dozen catches show only roughly where it is safe.
     margin: NonNegativeFloat = 0
+    # How much more readily a short text is passed on.
+    short_bonus: NonNegativeFloat = 0
 
 
 class Recipe(_Section):
@@ -115,6 +123,8 @@ class Recipe(_Section):
         for number, stage in enumerate(self.stages, 1):
             if stage.blend and (len(stage.blend) != number or not math.isclose(sum(stage.blend), 1)):
                 raise ValueError(f"the blend of stage {number} needs a share for each stage so far, adding up to 1")
+            if stage.corrects_ngrams is not None and not self.ngrams:
+                raise ValueError(f"stage {number} corrects the n-grams, so the recipe needs an ngrams section")
         if self.screen and not set(self.screen.taught) <= set(self.screen.mix):
             raise ValueError("each source that the screen is taught must be in its mix")
         if not all(self.false_alarms.get(sensitivity) for sensitivity in SENSITIVITIES):

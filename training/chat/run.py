@@ -11,18 +11,18 @@ from models import manifest
 from models.batching import predict
 from models.errors import DataError
 from models.ngrams import Ngrams
-from models.outputs import ABUSE_OUTPUTS, either
+from models.outputs import ABUSE_OUTPUTS, either, odds_at_gate
 from models.saved import Model, write_model
 from models.verdicts import CATEGORIES
 from training.averaging import blend
 from training.chat import development, screen
 from training.chat.corpus import Corpus, read_corpus
 from training.chat.development import BySet
-from training.chat.mixing import abuse_objective, as_examples, draw
+from training.chat.mixing import abuse_objective, as_examples, correcting_examples, draw
 from training.chat.ngrams import fit_ngrams
-from training.chat.recipe import NgramMix, Screen, Stage, read_recipe
+from training.chat.recipe import EncoderStage, NgramMix, Screen, Stage, read_recipe
 from training.job import Job
-from training.loop import Settings, fit, trained_weights
+from training.loop import Examples, Settings, fit, trained_weights
 from training.pretrained import start_encoder
 from training.progress import is_first_process, say
 
@@ -31,11 +31,11 @@ _SORT_POOL = 40
 
 
 def train_recipe(path: Path, data: Path, job: Job) -> None:
-    """Train the encoder stage by stage, fit the n-grams, distil the screen, calibrate and save them."""
+    """Fit the n-grams, train the encoder stage by stage, distil the screen, calibrate and save them."""
     run = RecipeRun(path, data, job)
-    run.train_encoder()
     if run.recipe.ngrams:
         run.add_ngrams(run.recipe.ngrams)
+    run.train_encoder()
     odds = run.development_odds(run.start.network)
     model = run.calibrated_model(odds)
     if run.recipe.screen:
@@ -75,7 +75,7 @@ class RecipeRun:
         network.merge_adapters()
 
     def train_stage(self, network: nn.Module, name: str, stage: Stage, corpus: Corpus, number: int) -> None:
-        train = as_examples(draw(stage, corpus, self.encoding, f"{self.seed} {number}"), self.encoding)
+        train = self._examples(stage, corpus, f"{self.seed} {number}")
         say(f"{name}: {len(train.inputs):,} rows, {sum(len(ids) for (ids,) in train.inputs):,} tokens.")
         sample = [(row, 1.0) for part in self.sets.values() for row in part.rows[:_VALIDATION_ROWS_PER_SET]]
         settings = Settings(
@@ -89,6 +89,12 @@ class RecipeRun:
         )
         validation = as_examples(sample, self.encoding)
         fit(network.to(self.job.device), abuse_objective, train, validation, settings, self.job.checkpoint(name))
+
+    def _examples(self, stage: Stage, corpus: Corpus, seed: str) -> Examples:
+        ngrams, fitted = self.ngrams, self.recipe.ngrams
+        if ngrams and fitted and isinstance(stage, EncoderStage) and (shift := stage.corrects_ngrams) is not None:
+            return correcting_examples(stage, corpus, self.encoding, seed, fitted.mix, lambda t: ngrams(t) - shift)
+        return as_examples(draw(stage, corpus, self.encoding, seed), self.encoding)
 
     def add_ngrams(self, settings: NgramMix) -> None:
         rows = draw(settings, self.corpus, self.encoding, f"{self.seed} ngrams")
@@ -124,15 +130,20 @@ class RecipeRun:
         screen.finish_screen(network)
 
         screen_odds = self.development_odds(network)
+        at_gate = {
+            name: odds_at_gate(screen_odds[name], part.inputs, settings.short_bonus) for name, part in self.sets.items()
+        }
         # Clearing some false alarms lowers the thresholds, which adds catches for the gate to keep: so, twice.
         for _ in range(2):
-            gate = self._choose_gate(model.manifest, screen_odds, odds, settings.max_loss) - settings.margin
-            offset = screen.overstatement(screen_odds, odds, gate)
-            together = screen.through_gate(screen_odds, odds, gate, offset)
+            gate = self._choose_gate(model.manifest, at_gate, odds, settings.max_loss) - settings.margin
+            passed = {name: part >= gate for name, part in at_gate.items()}
+            offset = screen.overstatement(screen_odds, odds, passed)
+            together = screen.through_gate(screen_odds, odds, passed, offset)
             model = self.calibrated_model(together)
-        for name, part in screen_odds.items():
-            say(f"The screen passes on {(part >= gate).float().mean():.1%} of {name}.")
-        reference = manifest.Screen(sizes={"words": network.words.num_embeddings}, gate=gate, offset=offset)
+        for name, part in passed.items():
+            say(f"The screen passes on {part.float().mean():.1%} of {name}.")
+        sizes = {"words": network.words.num_embeddings}
+        reference = manifest.Screen(sizes=sizes, gate=gate, short_bonus=settings.short_bonus, offset=offset)
         described = model.manifest.model_copy(update={"screen": reference})
         return replace(model, manifest=described, screen=network), together
 

@@ -76,12 +76,12 @@ def choose_gate(screen_odds: BySet, caught: BySet, max_loss: float, ceiling: flo
     return gate
 
 
-def overstatement(screen_odds: BySet, encoder_odds: BySet, gate: float) -> float:
+def overstatement(screen_odds: BySet, encoder_odds: BySet, passed: BySet) -> float:
     """Return by how much the screen's log-odds exceed the encoder's, on average, on the rows that it clears."""
-    gaps = torch.cat([(odds - encoder_odds[name])[odds < gate] for name, odds in screen_odds.items()])
+    gaps = torch.cat([(odds - encoder_odds[name])[~passed[name]] for name, odds in screen_odds.items()])
     return float(gaps.mean().nan_to_num().clamp(min=0))
 
 
-def through_gate(screen_odds: BySet, encoder_odds: BySet, gate: float, offset: float) -> BySet:
+def through_gate(screen_odds: BySet, encoder_odds: BySet, passed: BySet, offset: float) -> BySet:
     """Return the log-odds that the two networks give together."""
-    return {name: torch.where(odds >= gate, encoder_odds[name], odds - offset) for name, odds in screen_odds.items()}
+    return {name: torch.where(passed[name], encoder_odds[name], odds - offset) for name, odds in screen_odds.items()}

@@ -12,6 +12,7 @@ from training.chat.corpus import Row
 
 _SHORT_FORMS = {"you": "u", "your": "ur", "you're": "ur", "are": "r", "people": "ppl", "because": "cuz"}
 _SHORT_CHARACTERS = 75
+_ALIKE_SOUNDS = ("aeiouy", "ckq", "sz", "dt", "bp", "mn", "fvw")
 _INSIDE_A_WORD = re.compile(r"(?<=[a-z])[a-z](?=[a-z]{2})")
 _WORD = re.compile(r"[a-z']+")
 
@@ -39,6 +40,27 @@ def misspell(row: Row, chance: random.Random) -> Row:
     before, letter, after = row.text[:at], row.text[at], row.text[at + 1 :]
     slips = (after, after[0] + letter + after[1:], f"{letter} {after}", letter + after.replace(" ", "", 1))
     return replace(row, text=before + chance.choice(slips))
+
+
+def garble(row: Row, chance: random.Random) -> Row:
+    """Often spell a word as someone would in the middle of a game: by ear, with a key held too long, or unspaced."""
+    places = [match.start() for match in _INSIDE_A_WORD.finditer(row.text)]
+    if not places or chance.random() > 0.4:
+        return row
+    at = chance.choice(places)
+    before, letter, after = row.text[:at], row.text[at], row.text[at + 1 :]
+    by_ear = chance.choice(next((sounds for sounds in _ALIKE_SOUNDS if letter in sounds), letter))
+    spellings = (by_ear + after, by_ear + after, 2 * letter + after, letter + after.replace(" ", "", 1))
+    return replace(row, text=before + chance.choice(spellings))
+
+
+def add_strangers(row: Row, words: Sequence[str], chance: random.Random) -> Row:
+    """Often scatter random words through the text, so that a subject never seen in training is no cause for alarm."""
+    parts = row.text.split(" ")
+    if chance.random() < 0.6:
+        for word in chance.choices(words, k=1 + chance.randrange(1 + len(parts) // 4)):
+            parts.insert(chance.randrange(len(parts) + 1), word)
+    return replace(row, text=" ".join(parts))
 
 
 def swap_group(row: Row, chance: random.Random) -> Row:
