@@ -54,8 +54,8 @@ async def file_draft(bot: "Upstander", draft: Draft) -> Post:
 
 
 async def _file(bot: "Upstander", draft: Draft) -> Post:
-    server = bot.servers.get(draft.server_id) or await bot.db.persist(
-        None, lambda session: session.get(Server, draft.server_id), PATIENCE_S
+    server = bot.servers.get(draft.server_id) or await bot.db.look_up(
+        lambda session: session.get(Server, draft.server_id), PATIENCE_S
     )
     reporter = await access.find_member_of(bot, draft.server_id, draft.reporter_id) if server else None
     if server is None or reporter is None:
@@ -107,8 +107,8 @@ async def _reported_message(bot: "Upstander", draft: Draft, reporter: discord.Me
     if message and message.author_id:
         return message
     # What was flagged earlier knows the text of a deleted message, and the member behind a proxy's repost.
-    stored = await bot.db.persist(
-        None, lambda session: intake.recall(session, draft.channel_id, draft.message_id), PATIENCE_S
+    stored = await bot.db.look_up(
+        lambda session: intake.recall(session, draft.channel_id, draft.message_id), PATIENCE_S
     )
     return stored or message
 

@@ -47,7 +47,7 @@ async def send_card(errand: Errand) -> None:
         await message.edit(embed=post.embed, view=post.controls)
     place = update(Card).where(Card.id == card.id).values(channel_id=message.channel.id, message_id=message.id)
     errand.afterwards.append(lambda session: session.execute(place))
-    if case and case.score is not None and card.message_id is None:
+    if case and case.score is not None and case.category and card.message_id is None:
         # Explaining a score takes as long as all the rest, so the words follow in an edit.
         errand.afterwards.append(lambda session: cases.redraw(session, case))
 

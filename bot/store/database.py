@@ -7,6 +7,7 @@ import sqlite3
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext, suppress
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -106,17 +107,11 @@ class Database:
         self, server_id: int | None, work: Callable[[Session], Awaitable[T]], patience_s: float = math.inf
     ) -> T:
         """Run a transaction, and run it again for as long as the database is locked or away."""
-        waited_s, pause_s = 0.0, 0.25
-        while True:
-            try:
-                async with self.write(server_id) as session:
-                    return await work(session)
-            except Exception as error:
-                if not is_outage(error) or waited_s >= patience_s:
-                    raise
-                log.warning("The database is not answering (%s); trying again", type(error).__name__)
-            await asyncio.sleep(pause_s)
-            waited_s, pause_s = waited_s + pause_s, min(pause_s * 2, LONGEST_RETRY_PAUSE_S)
+        return await _patiently(partial(self.write, server_id), work, patience_s)
+
+    async def look_up(self, work: Callable[[Session], Awaitable[T]], patience_s: float) -> T:
+        """Read, and read again for as long as the database is away."""
+        return await _patiently(self.read, work, patience_s)
 
     async def close(self) -> None:
         """Close every connection."""
@@ -146,6 +141,24 @@ class Database:
                     f"Restore the file {self.keys.file}, or set UPSTANDER_KEY."
                 )
             KEYRINGS[self.engine.dialect] = Keyring.unlock(locked, keys)
+
+
+async def _patiently(
+    begin: Callable[[], AbstractAsyncContextManager[Session]],
+    work: Callable[[Session], Awaitable[T]],
+    patience_s: float,
+) -> T:
+    waited_s, pause_s = 0.0, 0.25
+    while True:
+        try:
+            async with begin() as session:
+                return await work(session)
+        except Exception as error:
+            if not is_outage(error) or waited_s >= patience_s:
+                raise
+            log.warning("The database is not answering (%s); trying again", type(error).__name__)
+        await asyncio.sleep(pause_s)
+        waited_s, pause_s = waited_s + pause_s, min(pause_s * 2, LONGEST_RETRY_PAUSE_S)
 
 
 def is_outage(error: BaseException) -> bool:

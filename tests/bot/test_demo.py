@@ -30,7 +30,7 @@ class Demo:
             "DATABASE_URL": f"sqlite:///{self.own / 'real.db'}",
             "UPSTANDER_DATA_DIR": str(self.own),
             "UPSTANDER_KEY": "too short to open anything",
-            "UPSTANDER_MODEL": os.environ.get("TEST_MODEL", "chat"),
+            "UPSTANDER_MODEL": "chat",
             "UPSTANDER_DEVICE": "cpu",
             "TMPDIR": str(self.temporary),
         }

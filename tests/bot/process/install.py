@@ -137,7 +137,7 @@ async def install(folder, database_url=None, model=None, **options):
             "UPSTANDER_DISCORD_API": discord.api,
             "UPSTANDER_KEY": KEY,
             "UPSTANDER_DATA_DIR": str(folder),
-            "UPSTANDER_MODEL": model or os.environ.get("TEST_MODEL", "chat"),
+            "UPSTANDER_MODEL": model or "chat",
             "UPSTANDER_DEVICE": "cpu",
         }
         made = Install(discord, db, folder, environment)
