@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 # A batch holds up reports and other servers while it runs and is stored, so it is kept short.
-BATCH_CHARS = {"cpu": 2_000, "cuda": 20_000}
+BATCH_CHARS = {"cpu": 6_000, "cuda": 20_000}
 TRIES_FOR_ONE_TEXT = 3
 
 
