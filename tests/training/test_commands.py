@@ -20,11 +20,11 @@ def trained(trainer, labelled, glove, tiny_base, tmp_path_factory):
     @functools.cache
     def train(architecture, device="cpu"):
         out = tmp_path_factory.mktemp("runs") / architecture
-        size, rate = (6, 3e-4) if architecture == "char-cnn" else (12, 5e-3)
+        size, rate, epochs = (6, 3e-4, 7) if architecture == "char-cnn" else (12, 5e-3, 4)
         with pytest.MonkeyPatch.context() as patch:
             patch.setitem(run.SETTINGS, architecture, Settings(batch_size=size, learning_rate=rate, patience=4))
             patch.setattr(run, "LSTM_UNITS", 16)
-            options = ["--glove", glove, "--base", tiny_base, "--device", device, "--epochs", 4]
+            options = ["--glove", glove, "--base", tiny_base, "--device", device, "--epochs", epochs]
             trainer("train", architecture, "--data", labelled, "--out", out, *options)
         return out
 

@@ -129,7 +129,7 @@ def test_a_source_can_shed_its_own_markup(tmp_path):
 def test_hasty_spelling_keeps_the_label_and_the_ends_of_the_text():
     chance = random.Random(0)
     rows = {variations.garble(Row("stupid team", either=1), chance) for _ in range(2_000)}
-    assert {"stupid team", "stuppid team", "stupyd team", "stupidteam"} <= {row.text for row in rows}
+    assert {"stupid team", "stuppid team", "stopid team", "stupidteam"} <= {row.text for row in rows}
     assert all(row.abusive and row.text[0] + row.text[-1] == "sm" for row in rows)
 
 

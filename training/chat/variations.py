@@ -33,22 +33,18 @@ def retype(row: Row, chance: random.Random) -> Row:
 
 def misspell(row: Row, chance: random.Random) -> Row:
     """Sometimes drop or swap a letter, or move a space, in harmless rows too: an odd word is not a slur."""
-    places = [match.start() for match in _INSIDE_A_WORD.finditer(row.text)]
-    if not places or chance.random() > 0.15:
+    if not (parts := _around_a_letter(row.text, 0.15, chance)):
         return row
-    at = chance.choice(places)
-    before, letter, after = row.text[:at], row.text[at], row.text[at + 1 :]
+    before, letter, after = parts
     slips = (after, after[0] + letter + after[1:], f"{letter} {after}", letter + after.replace(" ", "", 1))
     return replace(row, text=before + chance.choice(slips))
 
 
 def garble(row: Row, chance: random.Random) -> Row:
     """Often spell a word as someone would in the middle of a game: by ear, with a key held too long, or unspaced."""
-    places = [match.start() for match in _INSIDE_A_WORD.finditer(row.text)]
-    if not places or chance.random() > 0.4:
+    if not (parts := _around_a_letter(row.text, 0.4, chance)):
         return row
-    at = chance.choice(places)
-    before, letter, after = row.text[:at], row.text[at], row.text[at + 1 :]
+    before, letter, after = parts
     by_ear = chance.choice(next((sounds for sounds in _ALIKE_SOUNDS if letter in sounds), letter))
     spellings = (by_ear + after, by_ear + after, 2 * letter + after, letter + after.replace(" ", "", 1))
     return replace(row, text=before + chance.choice(spellings))
@@ -99,6 +95,14 @@ def add_context(row: Row, small_talk: Sequence[str], chance: random.Random) -> R
         return row
     frame = chance.choice(("{talk} {text}", "{talk} {text}", "{text}. {talk}"))
     return replace(row, text=frame.format(talk=chance.choice(small_talk), text=row.text))
+
+
+def _around_a_letter(text: str, how_often: float, chance: random.Random) -> tuple[str, str, str] | None:
+    places = [match.start() for match in _INSIDE_A_WORD.finditer(text)]
+    if not places or chance.random() > how_often:
+        return None
+    at = chance.choice(places)
+    return text[:at], text[at], text[at + 1 :]
 
 
 @cache
