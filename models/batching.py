@@ -12,7 +12,7 @@ Encoded = tuple[tuple[int, ...], ...]
 # Past about a thousand tokens two cores gain nothing from a larger batch, and only pad more.
 CPU_TOKEN_BUDGET = 1024
 GPU_TOKEN_BUDGET = 32_768
-# Padding beyond this share of the budget costs more than another call would.
+# Padding beyond this share of the budget costs more than another call would, unless a network names its own share.
 _PADDING_SHARE = 0.04
 
 
@@ -27,13 +27,15 @@ def pad(rows: Sequence[Encoded], device: torch.device) -> list[Tensor]:
     return tensors
 
 
-def batches_by_length(lengths: Sequence[int], token_budget: int) -> Iterator[list[int]]:
+def batches_by_length(
+    lengths: Sequence[int], token_budget: int, padding_share: float = _PADDING_SHARE
+) -> Iterator[list[int]]:
     """Group row numbers, shortest first, so that no padded batch of several rows exceeds the budget."""
     batch: list[int] = []
     tokens = 0
     for row in sorted(range(len(lengths)), key=lengths.__getitem__):
         padded = (len(batch) + 1) * lengths[row]
-        if batch and (padded > token_budget or padded - tokens - lengths[row] > token_budget * _PADDING_SHARE):
+        if batch and (padded > token_budget or padded - tokens - lengths[row] > token_budget * padding_share):
             yield batch
             batch, tokens = [], 0
         batch.append(row)
@@ -47,6 +49,7 @@ def predict(network: nn.Module, rows: Sequence[Encoded], token_budget: int | Non
     """Return the network's logits for one or more rows, in their order, as floats on the CPU."""
     device = next(network.parameters()).device
     budget = GPU_TOKEN_BUDGET if device.type == "cuda" else token_budget or CPU_TOKEN_BUDGET
-    batches = list(batches_by_length([len(row[-1]) for row in rows], budget))
+    padding_share = getattr(network, "padding_share", _PADDING_SHARE)
+    batches = list(batches_by_length([len(row[-1]) for row in rows], budget, padding_share))
     logits = torch.cat([network(*pad([rows[row] for row in batch], device)) for batch in batches])
     return logits.float().cpu()[torch.tensor([row for batch in batches for row in batch]).argsort()]

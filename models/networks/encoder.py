@@ -23,8 +23,26 @@ class AdaptedLinear(nn.Linear):
     def merge(self) -> None:
         """Fold the correction into the matrix, so that serving pays nothing for it."""
         if not self.merged:
-            self.weight += self.up @ self.down
+            # Stored by columns, it is multiplied faster on a CPU.
+            self.weight.data = (self.weight + self.up @ self.down).T.contiguous().T
             self.merged = True
+
+
+class Packing:
+    """Moves a batch between padded rows, which attention needs, and its real tokens alone, which cost less."""
+
+    def __init__(self, real: Tensor) -> None:
+        self.real = real
+        self._places = real.flatten().nonzero().flatten()
+        self._sources = real.flatten().cumsum(0) - 1
+
+    def pack(self, rows: Tensor) -> Tensor:
+        """Drop the padding."""
+        return rows.flatten(0, 1).index_select(0, self._places)
+
+    def unpack(self, tokens: Tensor) -> Tensor:
+        """Restore the rows. Padding repeats the token before it, and must be masked."""
+        return tokens.index_select(0, self._sources).view(*self.real.shape, -1)
 
 
 class Layer(nn.Module):
@@ -38,15 +56,19 @@ class Layer(nn.Module):
         self.contract = AdaptedLinear(inner_width, width, rank)
         self.output_norm = nn.LayerNorm(width, eps=1e-12)
 
-    def forward(self, x: Tensor, real: Tensor) -> Tensor:
-        query, key, value = self.query_key_value(x).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        attended = F.scaled_dot_product_attention(query, key, value, attn_mask=real[:, None, None, :])
-        x = self.attention_norm(x + self.attention_output(attended.transpose(1, 2).flatten(2)))
+    def forward(self, x: Tensor, packing: Packing) -> Tensor:
+        padded = packing.unpack(self.query_key_value(x))
+        query, key, value = torch.unflatten(padded, 2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        attended = F.scaled_dot_product_attention(query, key, value, attn_mask=packing.real[:, None, None, :])
+        x = self.attention_norm(x + self.attention_output(packing.pack(attended.transpose(1, 2).flatten(2))))
         output: Tensor = self.output_norm(x + self.contract(F.gelu(self.expand(x))))
         return output
 
 
 class Encoder(nn.Module):
+    # Padding costs it little, and each call must read all of its weights from memory.
+    padding_share = 0.6
+
     def __init__(
         self,
         outputs: int,
@@ -67,10 +89,11 @@ class Encoder(nn.Module):
 
     def forward(self, ids: Tensor) -> Tensor:
         real = ids != 0
-        x = self.embedding_norm(self.tokens(ids) + self.positions.weight[: ids.shape[1]])
+        packing = Packing(real)
+        x = self.embedding_norm(packing.pack(self.tokens(ids) + self.positions.weight[: ids.shape[1]]))
         for layer in self.layers:
-            x = layer(x, real)
-        logits: Tensor = self.head((x * real[..., None]).sum(1) / real.sum(1, keepdim=True))
+            x = layer(x, packing)
+        logits: Tensor = self.head((packing.unpack(x) * real[..., None]).sum(1) / real.sum(1, keepdim=True))
         return logits
 
     def merge_adapters(self) -> None:
