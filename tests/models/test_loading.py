@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import huggingface_hub
 import pytest
@@ -42,17 +43,33 @@ def test_the_default_model_ships_in_ten_megabytes_without_pickles():
     assert {file.suffix for file in files} == {".json", ".safetensors"}
 
 
+@pytest.fixture
+def format_3(tmp_path):
+    """A toy cascade as format 3's code wrote it, with its base and the scores that that code gave."""
+    shutil.unpack_archive(Path(__file__).with_name("format_3.zip"), tmp_path / "old")
+    return tmp_path / "old"
+
+
+def test_a_cascade_saved_in_format_3_scores_as_it_did(format_3):
+    recorded = json.loads((format_3 / "scores.json").read_text())
+    scores = models.load(format_3 / "model", "cpu", base=format_3 / "base").score(list(recorded))
+    assert [scored.score for scored in scores] == pytest.approx([score for score, _ in recorded.values()], abs=1e-5)
+    assert [scored.category for scored in scores] == [category for _, category in recorded.values()]
+
+
 @pytest.mark.parametrize("version", [1, 2])
-def test_a_cascade_saved_in_an_earlier_format_still_opens(tmp_path, version):
-    folder = shutil.copytree(PRETRAINED / "chat", tmp_path / "old")
+def test_a_cascade_saved_in_an_earlier_format_still_opens(format_3, version):
+    folder = format_3 / "model"
     fields = json.loads((folder / "manifest.json").read_text())
     del fields["screen"]["short_bonus"]
     if version == 1:
         del fields["ngrams"], fields["checksums"]["ngrams.safetensors"]
         (folder / "ngrams.safetensors").unlink()
     (folder / "manifest.json").write_text(json.dumps(fields | {"format": version}))
-    verdicts = models.load(folder, device="cpu").classify(["you are a worthless idiot", "good morning"])
-    assert [verdict.flagged for verdict in verdicts] == [True, False]
+    rude, harmless = models.load(folder, "cpu", base=format_3 / "base").score(
+        ["idiot moron red cat", "sunny lunch red cat"]
+    )
+    assert rude.score > 0.9 > 0.1 > harmless.score
 
 
 def test_an_unknown_model_names_the_choices():

@@ -8,7 +8,7 @@ from models.batching import batches_by_length, pad, predict
 from models.networks import INPUTS, NETWORKS, Encoder, count_parameters
 from models.networks.char_cnn import MAX_CHARACTERS, REACH, Convolutions
 from models.ngrams import hash_ngrams
-from models.outputs import odds_at_gate
+from models.outputs import either, odds_at_gate, split_screen
 
 SMALL = {
     "char-cnn": {},
@@ -82,9 +82,27 @@ def test_only_short_texts_get_a_bonus_at_the_gate():
     assert odds_at_gate(odds, rows, 0).tolist() == [1, 1, 1]
 
 
+def test_a_screen_never_clears_what_it_would_score_highly_itself():
+    estimate, suspicion = split_screen(torch.tensor([[-5.0, -5, 0, 3], [4, -5, 0, -9]]))
+    assert estimate.shape == (2, 3)
+    assert suspicion.tolist() == [3, either(estimate)[1]]
+
+
+def test_an_encoder_learns_the_same_from_a_padded_batch_as_from_its_rows_alone():
+    network, rows = Encoder(5, **SMALL["encoder"]), random_rows([9, 1, 30])
+    trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
+
+    def gradients(batches):
+        loss = sum(network(*pad(batch, torch.device("cpu"))).square().sum() for batch in batches)
+        return torch.autograd.grad(loss, trained)
+
+    torch.testing.assert_close(gradients([rows]), gradients([[row] for row in rows]), atol=1e-4, rtol=1e-4)
+
+
 def test_batches_keep_to_their_token_budget():
     lengths = [3, 50, 4, 200, 3, 49, 5]
     assert list(batches_by_length(lengths, 100)) == [[0, 4, 2], [6], [5, 1], [3]]
+    assert list(batches_by_length(lengths, 100, padding_share=0.6)) == [[0, 4, 2, 6], [5, 1], [3]]
 
 
 def test_the_lstms_training_path_gives_torchs_outputs_and_gradients():

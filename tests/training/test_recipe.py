@@ -2,6 +2,7 @@ import gzip
 import json
 import math
 import random
+import re
 import shutil
 
 import pytest
@@ -17,7 +18,7 @@ from training.chat.mixing import abuse_objective, correcting_examples
 from training.chat.ngrams import fit_ngrams
 from training.chat.recipe import RECIPES, Mix, Portion, Source, read_recipe
 from training.chat.relabelling import digest
-from training.chat.screen import choose_gate
+from training.chat.screen import choose_gate, screen_examples, screen_objective
 
 RECIPE = """
 base = "tiny"
@@ -73,6 +74,16 @@ def test_a_recipe_trains_a_cascade_and_does_so_reproducibly(trainer, labelled, t
     assert [verdict.category for verdict in verdicts] == [None, "other", "age"]
 
 
+def test_a_wary_screen_passes_on_a_source_that_it_would_have_cleared(trainer, labelled, tiny_base, tmp_path):
+    def share_passed_on(name, setting):
+        (tmp_path / "recipe.toml").write_text(RECIPE.replace("max_loss = 0.02", f"max_loss = 0.02\n{setting}"))
+        options = ["--data", labelled.parent, "--out", tmp_path / name, "--base", tiny_base]
+        said = trainer("train", tmp_path / "recipe.toml", *options).output
+        return float(re.search(r"passes on ([\d.]+)% of rows", said)[1])
+
+    assert share_passed_on("plain", "") < 80 < share_passed_on("wary", "wary = { rows = 0.99 }")
+
+
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
@@ -82,6 +93,8 @@ def test_a_recipe_trains_a_cascade_and_does_so_reproducibly(trainer, labelled, t
         ("blend = [0.5, 0.5]", "blend = [1]", "blend of stage 2"),
         ("[ngrams]\nshare = 0.5\nregularisation = 0.2\nmix.rows = {}", "", "needs an ngrams section"),
         ("rank = 4", "rank = ", "line 3"),
+        ("max_loss = 0.02", "max_loss = 0.02\nwary = { rose = 0.5 }", "wary of"),
+        ("max_loss = 0.02", "max_loss = 0.02\nwary = { rows = 2 }", "screen.wary.rows"),
         ("development_share = 0.25", "development_share = 0", "development_share"),
         ("development_share = 0.25", 'relabel = "recipe.toml"', "must be a digest"),
         ("development_share = 0.25", 'text = "body"', "body"),
@@ -175,6 +188,17 @@ def test_a_row_that_the_ngrams_get_wrong_teaches_the_encoder_more():
     (seen, unseen), right = abuse_objective(torch.full((2, 7), -2.0), examples.targets)
     assert unseen > seen
     assert right.tolist() == [True, False]
+
+
+def test_a_rows_weight_sways_the_gate_but_not_the_screens_estimate():
+    row, encoding = Row("go away", either=1, odds=-4), read_model(find_model("transformer")).encoding
+    untaught = Row("go away", either=1)
+    logits = torch.zeros(3, 8, requires_grad=True)
+    examples = screen_examples([(row, 1), (row, 10), (untaught, 1)], encoding)
+    screen_objective(logits, examples.targets)[0].sum().backward()
+    estimate, gate = logits.grad[:, 0].tolist(), logits.grad[:, -1].tolist()
+    assert estimate[0] == estimate[1] > estimate[2] == 0
+    assert gate == [-0.5, -5, -0.5]
 
 
 def test_a_swapped_group_takes_its_category_along():

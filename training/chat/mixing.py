@@ -69,14 +69,19 @@ def correcting_examples(
 
 def abuse_objective(logits: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
     """Score each row on only the questions that its source answers. A sixth target is added to its log-odds."""
-    answers, category, weight = targets[:, :3], targets[:, 3].long(), targets[:, 4]
+    answers, category, weight = targets[:, :3], targets[:, 3], targets[:, 4]
     asked = ~answers.isnan()
     said = torch.cat([logits[:, :ABUSE_OUTPUTS], either(logits)[:, None]], dim=1)
     if targets.shape[1] > 5:
         said = said + targets[:, 5:]
     abuse = (F.binary_cross_entropy_with_logits(said, answers.nan_to_num(), reduction="none") * asked).sum(1)
-    about = F.cross_entropy(logits[:, ABUSE_OUTPUTS:], category, ignore_index=-1, reduction="none")
-    return weight * abuse + _CATEGORY_WEIGHT * about, (((said > 0) == (answers >= 0.5)) | ~asked).all(1)
+    return weight * abuse + category_loss(logits, category), (((said > 0) == (answers >= 0.5)) | ~asked).all(1)
+
+
+def category_loss(logits: Tensor, category: Tensor) -> Tensor:
+    """Return each row's loss on its category, which is nothing where it has none."""
+    losses = F.cross_entropy(logits[:, ABUSE_OUTPUTS:], category.long(), ignore_index=-1, reduction="none")
+    return _CATEGORY_WEIGHT * losses
 
 
 def _vary(row: Row, portion: Portion, small_talk: list[str], words: list[str], chance: random.Random) -> list[Row]:

@@ -4,7 +4,7 @@ import math
 import re
 import tomllib
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -92,6 +92,8 @@ class NgramMix(Mix):
 class Screen(Stage):
     # The sources whose harmless rows the encoder relabels.
     taught: list[str]
+    # Sources that the screen should pass on even when harmless, each with the least share of doubt that its rows get.
+    wary: dict[str, Annotated[float, Field(ge=0, le=1)]] = {}
     # The largest share of the encoder's catches, in any development set, that the screen may clear.
     max_loss: float = Field(ge=0, lt=1)
     # The gate is then lowered by these log-odds, since a few dozen catches show only roughly where it is safe.
@@ -125,8 +127,8 @@ class Recipe(_Section):
                 raise ValueError(f"the blend of stage {number} needs a share for each stage so far, adding up to 1")
             if stage.corrects_ngrams is not None and not self.ngrams:
                 raise ValueError(f"stage {number} corrects the n-grams, so the recipe needs an ngrams section")
-        if self.screen and not set(self.screen.taught) <= set(self.screen.mix):
-            raise ValueError("each source that the screen is taught must be in its mix")
+        if self.screen and not {*self.screen.taught, *self.screen.wary} <= set(self.screen.mix):
+            raise ValueError("each source that the screen is taught, or is wary of, must be in its mix")
         if not all(self.false_alarms.get(sensitivity) for sensitivity in SENSITIVITIES):
             raise ValueError("false_alarms needs a rate for each of low, normal and high")
         return self
