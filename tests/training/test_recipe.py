@@ -2,7 +2,6 @@ import gzip
 import json
 import math
 import random
-import re
 import shutil
 
 import pytest
@@ -51,7 +50,8 @@ learning_rate = 1e-2
 batch_size = 16
 taught = ["rows"]
 max_loss = 0.02
-mix.rows = { passes = 8 }
+subjects = ["rows"]
+mix.rows = { passes = 8, vary = ["subjects", "typing"] }
 [false_alarms]
 low = { rows = 0 }
 normal = { rows = 0 }
@@ -74,27 +74,17 @@ def test_a_recipe_trains_a_cascade_and_does_so_reproducibly(trainer, labelled, t
     assert [verdict.category for verdict in verdicts] == [None, "other", "age"]
 
 
-def test_a_wary_screen_passes_on_a_source_that_it_would_have_cleared(trainer, labelled, tiny_base, tmp_path):
-    def share_passed_on(name, setting):
-        (tmp_path / "recipe.toml").write_text(RECIPE.replace("max_loss = 0.02", f"max_loss = 0.02\n{setting}"))
-        options = ["--data", labelled.parent, "--out", tmp_path / name, "--base", tiny_base]
-        said = trainer("train", tmp_path / "recipe.toml", *options).output
-        return float(re.search(r"passes on ([\d.]+)% of rows", said)[1])
-
-    assert share_passed_on("plain", "") < 80 < share_passed_on("wary", "wary = { rows = 0.99 }")
-
-
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
         ("rows.csv", "absent.csv", "absent.csv"),
-        ("mix.rows = { passes = 8 }", "mix.rose = {}", "rose"),
+        ("mix.rows = {}", "mix.rose = {}", "rose"),
         ("rank = 4", "rank = 4\nranks = 4", "ranks"),
         ("blend = [0.5, 0.5]", "blend = [1]", "blend of stage 2"),
         ("[ngrams]\nshare = 0.5\nregularisation = 0.2\nmix.rows = {}", "", "needs an ngrams section"),
         ("rank = 4", "rank = ", "line 3"),
-        ("max_loss = 0.02", "max_loss = 0.02\nwary = { rose = 0.5 }", "wary of"),
-        ("max_loss = 0.02", "max_loss = 0.02\nwary = { rows = 2 }", "screen.wary.rows"),
+        ('subjects = ["rows"]', 'subjects = ["rose"]', "rose"),
+        ('"context", "typing"', '"subjects"', "take words from"),
         ("development_share = 0.25", "development_share = 0", "development_share"),
         ("development_share = 0.25", 'relabel = "recipe.toml"', "must be a digest"),
         ("development_share = 0.25", 'text = "body"', "body"),
@@ -151,6 +141,15 @@ def test_strangers_leave_the_text_and_its_label_as_they_were():
     rows = {variations.add_strangers(row, ["kelp"], chance) for _ in range(200)}
     assert {row.text for row in rows} >= {"go away now", "kelp go away now", "go away now kelp"}
     assert {(row.text.replace("kelp ", "").removesuffix(" kelp"), row.abusive) for row in rows} == {(row.text, True)}
+
+
+def test_a_change_of_subject_keeps_the_style_and_neither_lends_nor_alters_abuse():
+    style = " ".join(["know", *("word" + a + b for a in "abcdefghijklmno" for b in "abcdefghij")][:150])
+    lenders = [Row(style), Row(style), Row("kelp"), Row("moron", either=1), Row("idiot", odds=2)]
+    subjects, chance = variations.Subjects(lenders), random.Random(0)
+    changed = {subjects.change(Row("do you know jazz?", either=0), chance).text for _ in range(200)}
+    assert changed == {"do you know jazz?", "do you know kelp?"}
+    assert {subjects.change(Row("you loser", either=1), chance).text for _ in range(200)} == {"you loser"}
 
 
 def test_ngrams_carry_what_they_learn_to_a_misspelling_and_ignore_not_hate():

@@ -28,13 +28,15 @@ def draw(stage: Mix, corpus: Corpus, encoding: Encoding, seed: str) -> list[tupl
         if len(row.text) <= _SMALL_TALK_CHARACTERS and not row.abusive
     ]
     words = sorted(word for word in encoding.known_words if word.isascii() and word.isalpha())
+    subjects = variations.Subjects(row for name in stage.subjects for row in corpus.train[name])
     drawn = []
     for name, portion in stage.mix.items():
         chance = random.Random(f"{seed} {name}")
         rows = short_rows(corpus.train[name], encoding, portion.max_tokens)
         whole, part = divmod(portion.passes, 1)
         for row in rows * int(whole) + chance.sample(rows, round(part * len(rows))):
-            for varied in _vary(row, portion, small_talk, words, chance):
+            about = subjects.change(row, chance) if "subjects" in portion.vary else row
+            for varied in _vary(about, portion, small_talk, words, chance):
                 drawn.append((varied, portion.weight * (portion.abusive_weight if varied.abusive else 1)))
     return drawn
 

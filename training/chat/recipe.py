@@ -4,7 +4,7 @@ import math
 import re
 import tomllib
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -26,7 +26,7 @@ Meaning = Literal[
     "hate", "not_hate", "personal", "not_personal", "abusive", "harmless", "skip",
     "age", "ethnicity", "gender", "religion", "other",
 ]  # fmt: skip
-Variation = Literal["typing", "slips", "haste", "strangers", "context", "groups", "quoted"]
+Variation = Literal["typing", "slips", "haste", "strangers", "context", "groups", "quoted", "subjects"]
 
 
 class _Section(BaseModel):
@@ -66,6 +66,8 @@ class Portion(_Section):
 class Mix(_Section):
     # The sources whose harmless rows the "context" variation adds to others.
     small_talk: list[str] = []
+    # The sources whose harmless rows lend their words to the "subjects" variation.
+    subjects: list[str] = []
     mix: dict[str, Portion]
 
 
@@ -92,8 +94,6 @@ class NgramMix(Mix):
 class Screen(Stage):
     # The sources whose harmless rows the encoder relabels.
     taught: list[str]
-    # Sources that the screen should pass on even when harmless, each with the least share of doubt that its rows get.
-    wary: dict[str, Annotated[float, Field(ge=0, le=1)]] = {}
     # The largest share of the encoder's catches, in any development set, that the screen may clear.
     max_loss: float = Field(ge=0, lt=1)
     # The gate is then lowered by these log-odds, since a few dozen catches show only roughly where it is safe.
@@ -118,17 +118,20 @@ class Recipe(_Section):
     def _check_names(self) -> Self:
         stages = [*self.stages, *filter(None, [self.ngrams, self.screen])]
         sets = {source.development_set or name for name, source in self.sources.items()}
-        unknown = {name for stage in stages for name in (*stage.mix, *stage.small_talk)} - set(self.sources)
+        named = {name for stage in stages for name in (*stage.mix, *stage.small_talk, *stage.subjects)}
+        unknown = named - set(self.sources)
         unknown |= {name for rates in self.false_alarms.values() for name in rates} - sets
         if unknown:
             raise ValueError(f"no source or development set is called {', '.join(sorted(unknown))}")
+        if any("subjects" in part.vary for stage in stages if not stage.subjects for part in stage.mix.values()):
+            raise ValueError("a mix that varies subjects needs a `subjects` list of sources to take words from")
         for number, stage in enumerate(self.stages, 1):
             if stage.blend and (len(stage.blend) != number or not math.isclose(sum(stage.blend), 1)):
                 raise ValueError(f"the blend of stage {number} needs a share for each stage so far, adding up to 1")
             if stage.corrects_ngrams is not None and not self.ngrams:
                 raise ValueError(f"stage {number} corrects the n-grams, so the recipe needs an ngrams section")
-        if self.screen and not {*self.screen.taught, *self.screen.wary} <= set(self.screen.mix):
-            raise ValueError("each source that the screen is taught, or is wary of, must be in its mix")
+        if self.screen and not set(self.screen.taught) <= set(self.screen.mix):
+            raise ValueError("each source that the screen is taught must be in its mix")
         if not all(self.false_alarms.get(sensitivity) for sensitivity in SENSITIVITIES):
             raise ValueError("false_alarms needs a rate for each of low, normal and high")
         return self

@@ -59,21 +59,20 @@ def taught_corpus(settings: Screen, corpus: Corpus, encoder: Encoder, encoding: 
             rows, train[name] = short_rows(corpus.train[name], encoding, portion.max_tokens), []
             for start in range(0, len(rows), _ROWS_AT_A_TIME):
                 part = rows[start : start + _ROWS_AT_A_TIME]
-                train[name] += _taught(
-                    part, predict(encoder, encoding.encode([row.text for row in part])), name, settings
-                )
+                logits = predict(encoder, encoding.encode([row.text for row in part]))
+                train[name] += _taught(part, logits, name in settings.taught)
     return Corpus(train, corpus.development)
 
 
-def _taught(rows: list[Row], logits: Tensor, source: str, settings: Screen) -> Iterator[Row]:
-    """Abuse keeps its label. A harmless row may take on the encoder's doubt, or the recipe's."""
+def _taught(rows: list[Row], logits: Tensor, takes_doubt: bool) -> Iterator[Row]:
+    """Abuse keeps its label. A harmless row may take on the encoder's doubt."""
     all_odds, categories = either(logits), logits[:, ABUSE_OUTPUTS:].argmax(1).tolist()
-    doubts = (all_odds.sigmoid() * (source in settings.taught)).tolist()
+    doubts = (all_odds.sigmoid() * takes_doubt).tolist()
     for row, odds, doubt, category in zip(rows, all_odds.tolist(), doubts, categories, strict=True):
-        if row.abusive or not (share := max(doubt, settings.wary.get(source, 0))):
+        if row.abusive or not doubt:
             yield replace(row, odds=odds)
         else:
-            yield Row(row.text, either=share, category=CATEGORIES[category] if doubt >= 0.5 else None, odds=odds)
+            yield Row(row.text, either=doubt, category=CATEGORIES[category] if doubt >= 0.5 else None, odds=odds)
 
 
 def screen_examples(rows: list[tuple[Row, float]], encoding: Encoding) -> Examples:
