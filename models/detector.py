@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from models.batching import predict
-from models.outputs import abuse_odds, best_categories, odds_at_gate, split_screen
+from models.outputs import abuse_odds, best_categories, odds_at_gate
 from models.saved import Model
 from models.verdicts import Score, Sensitivity, Verdict
 from models.windows import split_windows
@@ -99,10 +99,7 @@ class Detector:
             logits = predict(model.network, rows)
             return abuse_odds(logits, model.manifest) + spelled, logits
         logits = predict(model.screen, rows, _SCREEN_TOKEN_BUDGET)
-        logits, suspicion = (
-            split_screen(logits) if settings.gate_output else (logits, abuse_odds(logits, model.manifest))
-        )
-        cleared = odds_at_gate(suspicion + spelled, rows, settings.short_bonus) < settings.gate
+        cleared = odds_at_gate(abuse_odds(logits, model.manifest) + spelled, rows, settings.short_bonus) < settings.gate
         if unsure := (~cleared).nonzero().flatten().tolist():
             logits[unsure] = predict(model.network, [rows[row] for row in unsure])
         return abuse_odds(logits, model.manifest) + spelled - settings.offset * cleared, logits

@@ -7,9 +7,9 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from models import cleaning
 from models.verdicts import CATEGORIES, SENSITIVITIES, Sensitivity
 
-FORMAT = 4
-# Format 4 adds `gate_output`, format 3 `short_bonus`, and format 2 the n-gram model. They are otherwise the same.
-READABLE_FORMATS = (1, 2, 3, FORMAT)
+FORMAT = 3
+# Formats 1 and 2 have no `short_bonus`, and format 1 no n-gram model. They are otherwise the same.
+READABLE_FORMATS = (1, 2, FORMAT)
 
 Probability = Annotated[float, Field(ge=0, le=1)]
 
@@ -31,9 +31,7 @@ class Screen(_Part):
     gate: float
     # A short text costs the main network little, so it counts for more at the gate: see `odds_at_gate`.
     short_bonus: float = Field(default=0, ge=0)
-    # Whether a last, further output holds its suspicion, which leaves the others free to estimate without bias.
-    gate_output: bool = False
-    # A screen without one overstates. This is taken off the log-odds of what it clears.
+    # Trained to be suspicious, the screen overstates. This is taken off the log-odds of what it clears.
     offset: float = Field(default=0, ge=0)
 
 

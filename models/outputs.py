@@ -28,13 +28,6 @@ def abuse_odds(logits: Tensor, manifest: Manifest) -> Tensor:
     return logits[:, ~harmless].logsumexp(1) - logits[:, harmless].logsumexp(1)
 
 
-def split_screen(logits: Tensor) -> tuple[Tensor, Tensor]:
-    """Part the logits of a screen with a gate output into its estimate of the encoder's, and its suspicion."""
-    estimate = logits[:, :-1]
-    # What it clears is scored by the estimate, so a high estimate must not be cleared.
-    return estimate, logits[:, -1].maximum(either(estimate))
-
-
 def odds_at_gate(screen_odds: Tensor, rows: Sequence[Encoded], short_bonus: float) -> Tensor:
     """Raise the screen's log-odds by the bonus, times the logarithm of how many times too short each row is."""
     shortness = _SHORT_TOKENS / torch.tensor([len(row[-1]) for row in rows])

@@ -81,7 +81,7 @@ def _read_model(folder: Path, base_folder: str | Path | None) -> Model:
         network.merge_adapters()
     screen = None
     if manifest.screen:
-        screen = Transformer(outputs + manifest.screen.gate_output, **manifest.screen.sizes).eval()
+        screen = Transformer(outputs, **manifest.screen.sizes).eval()
         screen.load_state_dict(_read_weights(folder / _SCREEN, manifest))
     ngrams = None
     if manifest.ngrams:

@@ -8,7 +8,7 @@ from models.batching import batches_by_length, pad, predict
 from models.networks import INPUTS, NETWORKS, Encoder, count_parameters
 from models.networks.char_cnn import MAX_CHARACTERS, REACH, Convolutions
 from models.ngrams import hash_ngrams
-from models.outputs import either, odds_at_gate, split_screen
+from models.outputs import odds_at_gate
 
 SMALL = {
     "char-cnn": {},
@@ -80,12 +80,6 @@ def test_only_short_texts_get_a_bonus_at_the_gate():
     odds, rows = torch.ones(3), random_rows([16, 32, 100])
     assert odds_at_gate(odds, rows, 2).tolist() == pytest.approx([2.386, 1, 1], abs=1e-3)
     assert odds_at_gate(odds, rows, 0).tolist() == [1, 1, 1]
-
-
-def test_a_screen_never_clears_what_it_would_score_highly_itself():
-    estimate, suspicion = split_screen(torch.tensor([[-5.0, -5, 0, 3], [4, -5, 0, -9]]))
-    assert estimate.shape == (2, 3)
-    assert suspicion.tolist() == [3, either(estimate)[1]]
 
 
 def test_an_encoder_learns_the_same_from_a_padded_batch_as_from_its_rows_alone():

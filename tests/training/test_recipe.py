@@ -17,7 +17,7 @@ from training.chat.mixing import abuse_objective, correcting_examples
 from training.chat.ngrams import fit_ngrams
 from training.chat.recipe import RECIPES, Mix, Portion, Source, read_recipe
 from training.chat.relabelling import digest
-from training.chat.screen import choose_gate, screen_examples, screen_objective
+from training.chat.screen import choose_gate
 
 RECIPE = """
 base = "tiny"
@@ -50,8 +50,7 @@ learning_rate = 1e-2
 batch_size = 16
 taught = ["rows"]
 max_loss = 0.02
-subjects = ["rows"]
-mix.rows = { passes = 8, vary = ["subjects", "typing"] }
+mix.rows = { passes = 8 }
 [false_alarms]
 low = { rows = 0 }
 normal = { rows = 0 }
@@ -78,13 +77,11 @@ def test_a_recipe_trains_a_cascade_and_does_so_reproducibly(trainer, labelled, t
     ("old", "new", "cause"),
     [
         ("rows.csv", "absent.csv", "absent.csv"),
-        ("mix.rows = {}", "mix.rose = {}", "rose"),
+        ("mix.rows = { passes = 8 }", "mix.rose = {}", "rose"),
         ("rank = 4", "rank = 4\nranks = 4", "ranks"),
         ("blend = [0.5, 0.5]", "blend = [1]", "blend of stage 2"),
         ("[ngrams]\nshare = 0.5\nregularisation = 0.2\nmix.rows = {}", "", "needs an ngrams section"),
         ("rank = 4", "rank = ", "line 3"),
-        ('subjects = ["rows"]', 'subjects = ["rose"]', "rose"),
-        ('"context", "typing"', '"subjects"', "take words from"),
         ("development_share = 0.25", "development_share = 0", "development_share"),
         ("development_share = 0.25", 'relabel = "recipe.toml"', "must be a digest"),
         ("development_share = 0.25", 'text = "body"', "body"),
@@ -143,15 +140,6 @@ def test_strangers_leave_the_text_and_its_label_as_they_were():
     assert {(row.text.replace("kelp ", "").removesuffix(" kelp"), row.abusive) for row in rows} == {(row.text, True)}
 
 
-def test_a_change_of_subject_keeps_the_style_and_neither_lends_nor_alters_abuse():
-    style = " ".join(["know", *("word" + a + b for a in "abcdefghijklmno" for b in "abcdefghij")][:150])
-    lenders = [Row(style), Row(style), Row("kelp"), Row("moron", either=1), Row("idiot", odds=2)]
-    subjects, chance = variations.Subjects(lenders), random.Random(0)
-    changed = {subjects.change(Row("do you know jazz?", either=0), chance).text for _ in range(200)}
-    assert changed == {"do you know jazz?", "do you know kelp?"}
-    assert {subjects.change(Row("you loser", either=1), chance).text for _ in range(200)} == {"you loser"}
-
-
 def test_ngrams_carry_what_they_learn_to_a_misspelling_and_ignore_not_hate():
     rows = [Row("imbecile", personal=1), Row("good morning", either=0), Row("numskull", hate=0)]
     ngrams = fit_ngrams([(row, 1) for row in rows], share=1, regularisation=0.1)
@@ -187,17 +175,6 @@ def test_a_row_that_the_ngrams_get_wrong_teaches_the_encoder_more():
     (seen, unseen), right = abuse_objective(torch.full((2, 7), -2.0), examples.targets)
     assert unseen > seen
     assert right.tolist() == [True, False]
-
-
-def test_a_rows_weight_sways_the_gate_but_not_the_screens_estimate():
-    row, encoding = Row("go away", either=1, odds=-4), read_model(find_model("transformer")).encoding
-    untaught = Row("go away", either=1)
-    logits = torch.zeros(3, 8, requires_grad=True)
-    examples = screen_examples([(row, 1), (row, 10), (untaught, 1)], encoding)
-    screen_objective(logits, examples.targets)[0].sum().backward()
-    estimate, gate = logits.grad[:, 0].tolist(), logits.grad[:, -1].tolist()
-    assert estimate[0] == estimate[1] > estimate[2] == 0
-    assert gate == [-0.5, -5, -0.5]
 
 
 def test_a_swapped_group_takes_its_category_along():

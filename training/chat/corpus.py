@@ -25,8 +25,6 @@ class Row:
     personal: float = math.nan
     either: float = math.nan
     category: str | None = None
-    # The encoder's log-odds, on the rows that it teaches the screen with.
-    odds: float = math.nan
 
     @property
     def abusive(self) -> bool:

@@ -28,15 +28,13 @@ def draw(stage: Mix, corpus: Corpus, encoding: Encoding, seed: str) -> list[tupl
         if len(row.text) <= _SMALL_TALK_CHARACTERS and not row.abusive
     ]
     words = sorted(word for word in encoding.known_words if word.isascii() and word.isalpha())
-    subjects = variations.Subjects(row for name in stage.subjects for row in corpus.train[name])
     drawn = []
     for name, portion in stage.mix.items():
         chance = random.Random(f"{seed} {name}")
         rows = short_rows(corpus.train[name], encoding, portion.max_tokens)
         whole, part = divmod(portion.passes, 1)
         for row in rows * int(whole) + chance.sample(rows, round(part * len(rows))):
-            about = subjects.change(row, chance) if "subjects" in portion.vary else row
-            for varied in _vary(about, portion, small_talk, words, chance):
+            for varied in _vary(row, portion, small_talk, words, chance):
                 drawn.append((varied, portion.weight * (portion.abusive_weight if varied.abusive else 1)))
     return drawn
 
@@ -71,19 +69,14 @@ def correcting_examples(
 
 def abuse_objective(logits: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
     """Score each row on only the questions that its source answers. A sixth target is added to its log-odds."""
-    answers, category, weight = targets[:, :3], targets[:, 3], targets[:, 4]
+    answers, category, weight = targets[:, :3], targets[:, 3].long(), targets[:, 4]
     asked = ~answers.isnan()
     said = torch.cat([logits[:, :ABUSE_OUTPUTS], either(logits)[:, None]], dim=1)
     if targets.shape[1] > 5:
         said = said + targets[:, 5:]
     abuse = (F.binary_cross_entropy_with_logits(said, answers.nan_to_num(), reduction="none") * asked).sum(1)
-    return weight * abuse + category_loss(logits, category), (((said > 0) == (answers >= 0.5)) | ~asked).all(1)
-
-
-def category_loss(logits: Tensor, category: Tensor) -> Tensor:
-    """Return each row's loss on its category, which is nothing where it has none."""
-    losses = F.cross_entropy(logits[:, ABUSE_OUTPUTS:], category.long(), ignore_index=-1, reduction="none")
-    return _CATEGORY_WEIGHT * losses
+    about = F.cross_entropy(logits[:, ABUSE_OUTPUTS:], category, ignore_index=-1, reduction="none")
+    return weight * abuse + _CATEGORY_WEIGHT * about, (((said > 0) == (answers >= 0.5)) | ~asked).all(1)
 
 
 def _vary(row: Row, portion: Portion, small_talk: list[str], words: list[str], chance: random.Random) -> list[Row]:

@@ -26,7 +26,7 @@ Meaning = Literal[
     "hate", "not_hate", "personal", "not_personal", "abusive", "harmless", "skip",
     "age", "ethnicity", "gender", "religion", "other",
 ]  # fmt: skip
-Variation = Literal["typing", "slips", "haste", "strangers", "context", "groups", "quoted", "subjects"]
+Variation = Literal["typing", "slips", "haste", "strangers", "context", "groups", "quoted"]
 
 
 class _Section(BaseModel):
@@ -66,8 +66,6 @@ class Portion(_Section):
 class Mix(_Section):
     # The sources whose harmless rows the "context" variation adds to others.
     small_talk: list[str] = []
-    # The sources whose harmless rows lend their words to the "subjects" variation.
-    subjects: list[str] = []
     mix: dict[str, Portion]
 
 
@@ -118,13 +116,10 @@ class Recipe(_Section):
     def _check_names(self) -> Self:
         stages = [*self.stages, *filter(None, [self.ngrams, self.screen])]
         sets = {source.development_set or name for name, source in self.sources.items()}
-        named = {name for stage in stages for name in (*stage.mix, *stage.small_talk, *stage.subjects)}
-        unknown = named - set(self.sources)
+        unknown = {name for stage in stages for name in (*stage.mix, *stage.small_talk)} - set(self.sources)
         unknown |= {name for rates in self.false_alarms.values() for name in rates} - sets
         if unknown:
             raise ValueError(f"no source or development set is called {', '.join(sorted(unknown))}")
-        if any("subjects" in part.vary for stage in stages if not stage.subjects for part in stage.mix.values()):
-            raise ValueError("a mix that varies subjects needs a `subjects` list of sources to take words from")
         for number, stage in enumerate(self.stages, 1):
             if stage.blend and (len(stage.blend) != number or not math.isclose(sum(stage.blend), 1)):
                 raise ValueError(f"the blend of stage {number} needs a share for each stage so far, adding up to 1")

@@ -5,25 +5,24 @@ from dataclasses import replace
 from pathlib import Path
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from models import manifest
 from models.batching import predict
 from models.errors import DataError
-from models.networks import Transformer
 from models.ngrams import Ngrams
-from models.outputs import ABUSE_OUTPUTS, either, odds_at_gate, split_screen
+from models.outputs import ABUSE_OUTPUTS, either, odds_at_gate
 from models.saved import Model, write_model
 from models.verdicts import CATEGORIES
 from training.averaging import blend
 from training.chat import development, screen
-from training.chat.corpus import Row, read_corpus
-from training.chat.development import BySet, DevelopmentSet
+from training.chat.corpus import Corpus, read_corpus
+from training.chat.development import BySet
 from training.chat.mixing import abuse_objective, as_examples, correcting_examples, draw
 from training.chat.ngrams import fit_ngrams
 from training.chat.recipe import EncoderStage, NgramMix, Screen, Stage, read_recipe
 from training.job import Job
-from training.loop import Examples, Objective, Settings, fit, trained_weights
+from training.loop import Examples, Settings, fit, trained_weights
 from training.pretrained import start_encoder
 from training.progress import is_first_process, say
 
@@ -39,8 +38,8 @@ def train_recipe(path: Path, data: Path, job: Job) -> None:
     run.train_encoder()
     odds = run.development_odds(run.start.network)
     model = run.calibrated_model(odds)
-    if settings := run.recipe.screen:
-        model, odds = run.add_screen(model, odds, run.train_screen(settings), settings)
+    if run.recipe.screen:
+        model, odds = run.add_screen(model, odds, run.recipe.screen)
     scores = development.calibrated(odds, model.manifest.calibration)
     say(development.describe(run.sets, scores, model.manifest.thresholds["normal"]))
     if is_first_process():
@@ -67,9 +66,7 @@ class RecipeRun:
     def train_encoder(self) -> None:
         network, ends = self.start.network, []
         for number, stage in enumerate(self.recipe.stages, 1):
-            train = self._examples(stage, f"{self.seed} {number}")
-            validation = as_examples(self._validation_rows(), self.encoding)
-            self.train_stage(network, f"stage-{number}", stage, abuse_objective, train, validation)
+            self.train_stage(network, f"stage-{number}", stage, self.corpus, number)
             ends.append(trained_weights(network))
             if stage.blend:
                 # Each stage overfits its own rows. Their average is more accurate than any one of them.
@@ -77,10 +74,10 @@ class RecipeRun:
                 network.load_state_dict(ends[-1], strict=False)
         network.merge_adapters()
 
-    def train_stage(
-        self, network: nn.Module, name: str, stage: Stage, objective: Objective, train: Examples, validation: Examples
-    ) -> None:
+    def train_stage(self, network: nn.Module, name: str, stage: Stage, corpus: Corpus, number: int) -> None:
+        train = self._examples(stage, corpus, f"{self.seed} {number}")
         say(f"{name}: {len(train.inputs):,} rows, {sum(len(ids) for (ids,) in train.inputs):,} tokens.")
+        sample = [(row, 1.0) for part in self.sets.values() for row in part.rows[:_VALIDATION_ROWS_PER_SET]]
         settings = Settings(
             epochs=self.job.epochs or 1,
             batch_size=stage.batch_size,
@@ -90,14 +87,12 @@ class RecipeRun:
             sort_pool=_SORT_POOL,
             seed=self.seed,
         )
-        fit(network.to(self.job.device), objective, train, validation, settings, self.job.checkpoint(name))
+        validation = as_examples(sample, self.encoding)
+        fit(network.to(self.job.device), abuse_objective, train, validation, settings, self.job.checkpoint(name))
 
-    def _validation_rows(self) -> list[tuple[Row, float]]:
-        return [(row, 1.0) for part in self.sets.values() for row in part.rows[:_VALIDATION_ROWS_PER_SET]]
-
-    def _examples(self, stage: EncoderStage, seed: str) -> Examples:
-        corpus, ngrams, fitted = self.corpus, self.ngrams, self.recipe.ngrams
-        if ngrams and fitted and (shift := stage.corrects_ngrams) is not None:
+    def _examples(self, stage: Stage, corpus: Corpus, seed: str) -> Examples:
+        ngrams, fitted = self.ngrams, self.recipe.ngrams
+        if ngrams and fitted and isinstance(stage, EncoderStage) and (shift := stage.corrects_ngrams) is not None:
             return correcting_examples(stage, corpus, self.encoding, seed, fitted.mix, lambda t: ngrams(t) - shift)
         return as_examples(draw(stage, corpus, self.encoding, seed), self.encoding)
 
@@ -106,12 +101,11 @@ class RecipeRun:
         self.ngrams = fit_ngrams(rows, settings.share, settings.regularisation)
 
     def development_odds(self, network: nn.Module) -> BySet:
-        return {
-            name: self._with_ngrams(either(predict(network, part.inputs)), part) for name, part in self.sets.items()
-        }
-
-    def _with_ngrams(self, odds: Tensor, part: DevelopmentSet) -> Tensor:
-        return odds + self.ngrams([row.text for row in part.rows]) if self.ngrams else odds
+        odds = {name: either(predict(network, part.inputs)) for name, part in self.sets.items()}
+        if self.ngrams:
+            for name, part in self.sets.items():
+                odds[name] += self.ngrams([row.text for row in part.rows])
+        return odds
 
     def calibrated_model(self, odds: BySet) -> Model:
         calibration = development.calibrate(self.sets, odds, self.recipe.length_penalty)
@@ -128,31 +122,28 @@ class RecipeRun:
         )
         return Model(described, self.encoding, self.start.network, ngrams=self.ngrams)
 
-    def train_screen(self, settings: Screen) -> Transformer:
+    def add_screen(self, model: Model, odds: BySet, settings: Screen) -> tuple[Model, BySet]:
         taught = screen.taught_corpus(settings, self.corpus, self.start.network, self.encoding)
-        train = screen.screen_examples(draw(settings, taught, self.encoding, f"{self.seed} 0"), self.encoding)
-        validation = screen.screen_examples(self._validation_rows(), self.encoding)
         torch.manual_seed(self.seed)
         network = screen.start_screen(self.start.network)
-        self.train_stage(network, "screen", settings, screen.screen_objective, train, validation)
+        self.train_stage(network, "screen", settings, taught, 0)
         screen.finish_screen(network)
-        return network
 
-    def add_screen(self, model: Model, odds: BySet, network: Transformer, settings: Screen) -> tuple[Model, BySet]:
-        estimates, at_gate = {}, {}
-        for name, part in self.sets.items():
-            estimate, suspicion = split_screen(predict(network, part.inputs))
-            estimates[name] = self._with_ngrams(either(estimate), part)
-            at_gate[name] = odds_at_gate(self._with_ngrams(suspicion, part), part.inputs, settings.short_bonus)
+        screen_odds = self.development_odds(network)
+        at_gate = {
+            name: odds_at_gate(screen_odds[name], part.inputs, settings.short_bonus) for name, part in self.sets.items()
+        }
         # Clearing some false alarms lowers the thresholds, which adds catches for the gate to keep: so, twice.
         for _ in range(2):
             gate = self._choose_gate(model.manifest, at_gate, odds, settings.max_loss) - settings.margin
-            together = {name: odds[name].where(at_gate[name] >= gate, estimates[name]) for name in self.sets}
+            passed = {name: part >= gate for name, part in at_gate.items()}
+            offset = screen.overstatement(screen_odds, odds, passed)
+            together = screen.through_gate(screen_odds, odds, passed, offset)
             model = self.calibrated_model(together)
-        for name, at in at_gate.items():
-            say(f"The screen passes on {(at >= gate).float().mean():.1%} of {name}.")
+        for name, part in passed.items():
+            say(f"The screen passes on {part.float().mean():.1%} of {name}.")
         sizes = {"words": network.words.num_embeddings}
-        reference = manifest.Screen(sizes=sizes, gate=gate, short_bonus=settings.short_bonus, gate_output=True)
+        reference = manifest.Screen(sizes=sizes, gate=gate, short_bonus=settings.short_bonus, offset=offset)
         described = model.manifest.model_copy(update={"screen": reference})
         return replace(model, manifest=described, screen=network), together
 
@@ -160,7 +151,7 @@ class RecipeRun:
         calibration, thresholds = described.calibration, described.thresholds
         scores = development.calibrated(odds, calibration)
         caught = {name: part.abusive & (scores[name] >= thresholds["normal"]) for name, part in self.sets.items()}
-        # The screen only clears: what it does not pass on must not be flagged as a rule.
+        # The screen only clears: even without its offset, what it does not pass on must not be flagged as a rule.
         normal = thresholds["normal"]
         ceiling = (math.log(normal / (1 - normal)) - calibration.shift) / calibration.scale
         return screen.choose_gate(screen_odds, caught, max_loss, ceiling)

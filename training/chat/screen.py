@@ -1,10 +1,6 @@
 """Distil the encoder into the papers' Transformer, which then clears plainly harmless messages for it."""
 
-from collections.abc import Iterator
-from dataclasses import replace
-
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.nn.utils import parametrize
 
@@ -16,13 +12,12 @@ from models.outputs import ABUSE_OUTPUTS, either
 from models.verdicts import CATEGORIES
 from training.chat.corpus import Corpus, Row
 from training.chat.development import BySet
-from training.chat.mixing import as_examples, category_loss, short_rows
+from training.chat.mixing import short_rows
 from training.chat.recipe import Screen
-from training.loop import Examples
 from training.progress import progress_bar
 
 _ROWS_AT_A_TIME = 2048
-_IMITATION_WEIGHT = 0.3
+_DROPOUT = 0.1
 
 
 class _FromBase(nn.Module):
@@ -40,8 +35,8 @@ class _FromBase(nn.Module):
 
 
 def start_screen(encoder: Encoder) -> Transformer:
-    """Make a screen that reads the encoder's tokens and gives the encoder's outputs, and one more for the gate."""
-    screen = Transformer(encoder.head.out_features + 1, encoder.tokens.num_embeddings, dropout=0)
+    """Make a screen that reads the encoder's tokens and gives the encoder's outputs."""
+    screen = Transformer(encoder.head.out_features, encoder.tokens.num_embeddings, _DROPOUT)
     parametrize.register_parametrization(screen.words, "weight", _FromBase(encoder.tokens.weight.detach().cpu()))
     return screen
 
@@ -52,44 +47,22 @@ def finish_screen(screen: Transformer) -> None:
 
 
 def taught_corpus(settings: Screen, corpus: Corpus, encoder: Encoder, encoding: Encoding) -> Corpus:
-    """Give each row of the screen's mix the encoder's log-odds."""
+    """Relabel the taught sources' harmless rows with the encoder's doubt. Abuse keeps its label."""
     train = dict(corpus.train)
     with progress_bar() as bar:
-        for name, portion in bar.track(settings.mix.items(), description="Distilling"):
-            rows, train[name] = short_rows(corpus.train[name], encoding, portion.max_tokens), []
-            for start in range(0, len(rows), _ROWS_AT_A_TIME):
-                part = rows[start : start + _ROWS_AT_A_TIME]
-                logits = predict(encoder, encoding.encode([row.text for row in part]))
-                train[name] += _taught(part, logits, name in settings.taught)
+        for name in bar.track(settings.taught, description="Distilling"):
+            rows = short_rows(corpus.train[name], encoding, settings.mix[name].max_tokens)
+            harmless = [row.text for row in rows if not row.abusive]
+            train[name] = [row for row in rows if row.abusive]
+            for start in range(0, len(harmless), _ROWS_AT_A_TIME):
+                texts = harmless[start : start + _ROWS_AT_A_TIME]
+                logits = predict(encoder, encoding.encode(texts))
+                doubts, categories = either(logits).sigmoid().tolist(), logits[:, ABUSE_OUTPUTS:].argmax(1).tolist()
+                train[name] += (
+                    Row(text, either=doubt, category=CATEGORIES[category] if doubt >= 0.5 else None)
+                    for text, doubt, category in zip(texts, doubts, categories, strict=True)
+                )
     return Corpus(train, corpus.development)
-
-
-def _taught(rows: list[Row], logits: Tensor, takes_doubt: bool) -> Iterator[Row]:
-    """Abuse keeps its label. A harmless row may take on the encoder's doubt."""
-    all_odds, categories = either(logits), logits[:, ABUSE_OUTPUTS:].argmax(1).tolist()
-    doubts = (all_odds.sigmoid() * takes_doubt).tolist()
-    for row, odds, doubt, category in zip(rows, all_odds.tolist(), doubts, categories, strict=True):
-        if row.abusive or not doubt:
-            yield replace(row, odds=odds)
-        else:
-            yield Row(row.text, either=doubt, category=CATEGORIES[category] if doubt >= 0.5 else None, odds=odds)
-
-
-def screen_examples(rows: list[tuple[Row, float]], encoding: Encoding) -> Examples:
-    """Encode weighted rows for `screen_objective`."""
-    examples = as_examples(rows, encoding)
-    odds = torch.tensor([row.odds for row, _ in rows])
-    return Examples(examples.inputs, torch.column_stack([examples.targets, odds]))
-
-
-def screen_objective(logits: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
-    """The gate output learns the weighted labels. The others imitate the encoder, on every row alike."""
-    doubt, category, weight, odds = targets[:, :3].nan_to_num().amax(1), *targets[:, 3:].T
-    estimate, gate = logits[:, :-1], logits[:, -1]
-    passing = F.binary_cross_entropy_with_logits(gate, doubt, reduction="none")
-    imitating = F.smooth_l1_loss(either(estimate), odds.nan_to_num(), beta=2, reduction="none") * ~odds.isnan()
-    losses = weight * passing + _IMITATION_WEIGHT * imitating + category_loss(estimate, category)
-    return losses, (gate > 0) == (doubt >= 0.5)
 
 
 def choose_gate(screen_odds: BySet, caught: BySet, max_loss: float, ceiling: float) -> float:
@@ -101,3 +74,14 @@ def choose_gate(screen_odds: BySet, caught: BySet, max_loss: float, ceiling: flo
         if len(ranked) > allowed:
             gate = min(gate, float(ranked[allowed]))
     return gate
+
+
+def overstatement(screen_odds: BySet, encoder_odds: BySet, passed: BySet) -> float:
+    """Return by how much the screen's log-odds exceed the encoder's, on average, on the rows that it clears."""
+    gaps = torch.cat([(odds - encoder_odds[name])[~passed[name]] for name, odds in screen_odds.items()])
+    return float(gaps.mean().nan_to_num().clamp(min=0))
+
+
+def through_gate(screen_odds: BySet, encoder_odds: BySet, passed: BySet, offset: float) -> BySet:
+    """Return the log-odds that the two networks give together."""
+    return {name: torch.where(passed[name], encoder_odds[name], odds - offset) for name, odds in screen_odds.items()}

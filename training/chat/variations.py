@@ -3,8 +3,7 @@
 import random
 import re
 import tomllib
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -16,9 +15,6 @@ _SHORT_CHARACTERS = 75
 _ALIKE_SOUNDS = ("aeiouy", "ckq", "sz", "dt", "bp", "mn", "fvw")
 _INSIDE_A_WORD = re.compile(r"(?<=[a-z])[a-z](?=[a-z]{2})")
 _WORD = re.compile(r"[a-z']+")
-_LONG_WORD = re.compile(r"[a-z]{4,}")
-# The commonest long words say how a text is written rather than what it is about.
-_STYLE_WORDS = 150
 
 
 def retype(row: Row, chance: random.Random) -> Row:
@@ -61,26 +57,6 @@ def add_strangers(row: Row, words: Sequence[str], chance: random.Random) -> Row:
         for word in chance.choices(words, k=1 + chance.randrange(1 + len(parts) // 4)):
             parts.insert(chance.randrange(len(parts) + 1), word)
     return replace(row, text=" ".join(parts))
-
-
-class Subjects:
-    """Changes what a harmless row is about. A source with few subjects would teach that every other is suspect."""
-
-    def __init__(self, lenders: Iterable[Row]) -> None:
-        calm = (row.text for row in lenders if not (row.abusive or row.odds > 0))
-        words = [word for text in calm for word in _LONG_WORD.findall(text)]
-        self._style = {word for word, _ in Counter(words).most_common(_STYLE_WORDS)}
-        self._words = [word for word in words if word not in self._style]
-
-    def change(self, row: Row, chance: random.Random) -> Row:
-        """Usually put lent words in place of most of the row's own, and keep its style."""
-        if row.abusive or not self._words or chance.random() < 0.2:
-            return row
-
-        def lent(word: re.Match[str]) -> str:
-            return chance.choice(self._words) if word[0] not in self._style and chance.random() < 0.6 else word[0]
-
-        return replace(row, text=_LONG_WORD.sub(lent, row.text))
 
 
 def swap_group(row: Row, chance: random.Random) -> Row:
