@@ -14,6 +14,10 @@ TOTAL_LIMIT_CHARS = 25_000_000
 # Other servers' raids cannot lock out a quiet one.
 GUARANTEED_CHARS = 10_000
 
+# A large batch costs less for each message, but holds up reports and other servers while it is scored and stored.
+SMALLEST_BATCH_CHARS, LARGEST_BATCH_CHARS = 2_000, 20_000
+BATCH_S = 0.4
+
 
 class Backlog:
     """A queue for each server."""
@@ -75,6 +79,12 @@ class Backlog:
         cost = sign * (_length(item) + ITEM_OVERHEAD_CHARS)
         self._costs[item.server_id] += cost
         self._total_cost += cost
+
+
+def next_budget(budget_chars: int, took_s: float) -> int:
+    """Size a batch by how long the last took, since a raid's messages cost many times what ordinary ones do."""
+    fitting = round(budget_chars * BATCH_S / max(took_s, BATCH_S / 2))
+    return min(max(fitting, SMALLEST_BATCH_CHARS), LARGEST_BATCH_CHARS)
 
 
 def _length(item: Item) -> int:

@@ -1,6 +1,7 @@
 """The `upstander` command. Heavy imports wait until a command needs them, so that `--help` is quick."""
 
 import asyncio
+import gc
 import logging
 import signal
 import sys
@@ -51,6 +52,8 @@ def run(
     """Run the bot. Settings come from the environment or .env."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # until the bot is up, there is nothing to drain
     settings, own_shards = load_settings(), _parse_shards(shard_ids, shard_count)
+    # At Python's own threshold, collecting while torch and the rest are imported takes over a second.
+    gc.set_threshold(20_000)
     from bot.run import run_bot
 
     _start_logging()

@@ -4,7 +4,7 @@ import asyncio
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from bot.cards.case import case_card
+from bot.cards.case import MESSAGE_CHARS, case_card
 from bot.cards.chart import category_chart
 from bot.cards.controls import Post
 from bot.cards.digest import digest_post
@@ -21,8 +21,10 @@ async def draw_case(bot: "Upstander", server: Server, case_id: int, *, explained
         file = await case_files.load(session, await session.get_one(Case, case_id))
     flagged = (item for item in file.evidence if item.text and item.category and item.model == bot.scorer.detector.name)
     worst = max(flagged, key=lambda item: item.score or 0, default=None)
-    explained = explained and file.case.status == "open"
-    words = await bot.scorer.explain(server, worst.text) if explained and worst and worst.text else []
+    text = worst.text if explained and worst and file.case.status == "open" else None
+    # Explaining one message costs as much as scoring dozens. But a long one needs its words to pick the part to show.
+    is_worth_it = text and (len(text) > MESSAGE_CHARS or not bot.pipeline.is_behind)
+    words = await bot.scorer.explain(server, text) if text and is_worth_it else []
     return case_card(file, words, bot.pile_ons.size(case_id, session.now))
 
 

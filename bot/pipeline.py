@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import partial
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import update
 
-from bot.backlog import Backlog, Item
+from bot.backlog import SMALLEST_BATCH_CHARS, Backlog, Item, next_budget
 from bot.store import cases, intake, outbox
 from bot.store.database import Session
 from bot.store.intake import Change, Finding, Sighting
@@ -23,6 +24,7 @@ log = logging.getLogger(__name__)
 
 REMOVAL_SCORE = 0.9
 CATCH_UP_QUEUE = 1000
+BEHIND_MESSAGES = 200
 
 
 class Pipeline:
@@ -44,6 +46,11 @@ class Pipeline:
             self._skip(item.server_id, "backlog full")
         if self._worker is None or self._worker.done():
             self._worker = asyncio.create_task(self._work(), name="pipeline")
+
+    @property
+    def is_behind(self) -> bool:
+        """Say whether so much waits that the detector should do nothing but score."""
+        return len(self.backlog) > BEHIND_MESSAGES
 
     def cursor(self, server: Server) -> int:
         """Return the id up to which a server's messages are known to be dealt with."""
@@ -82,13 +89,16 @@ class Pipeline:
         self.bot.metrics.skipped.labels(reason).inc()
 
     async def _work(self) -> None:
-        while batch := self.backlog.take(self.bot.scorer.batch_chars):
+        budget_chars = SMALLEST_BATCH_CHARS
+        while batch := self.backlog.take(budget_chars):
+            started = time.perf_counter()
             servers = {item.server_id: server for item in batch if (server := self.bot.servers.get(item.server_id))}
             work = await self._score([item for item in batch if item.server_id in servers], servers)
             # Small shares first, so that one server's raid does not hold up another's alert.
             for server_id, items in sorted(work.items(), key=lambda entry: len(entry[1])):
                 await self._store(servers[server_id], items)
             self.backlog.done()
+            budget_chars = next_budget(budget_chars, time.perf_counter() - started)
 
     async def _score(self, batch: Sequence[Item], servers: dict[int, Server]) -> dict[int, list[Item | Finding]]:
         """Return what needs the database, in order: flagged messages, webhooks' reposts and changes."""

@@ -16,8 +16,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-# A batch holds up reports and other servers while it runs and is stored, so it is kept short.
-BATCH_CHARS = {"cpu": 6_000, "cuda": 20_000}
 TRIES_FOR_ONE_TEXT = 3
 
 
@@ -26,7 +24,6 @@ class Scorer:
 
     def __init__(self, detector: "Detector") -> None:
         self.detector = detector
-        self.batch_chars = BATCH_CHARS[detector.device.partition(":")[0]]
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="detector")
 
     async def score(self, texts: Sequence[tuple[Server, str]]) -> "list[Score | None]":

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot import backlog
-from bot.backlog import Backlog
+from bot.backlog import Backlog, next_budget
 from bot.store.intake import Change, Sighting
 
 
@@ -25,6 +25,14 @@ def test_a_long_message_fills_a_batch_and_is_never_left_out():
     waiting.put(message(1, 1, "x" * 4000))
     waiting.put(message(1, 2))
     assert [item.message_id for item in waiting.take(1000)] == [1]
+
+
+def test_batches_grow_while_they_are_quick_and_shrink_at_once_when_they_are_not():
+    assert next_budget(4_000, 0) == 8_000
+    assert next_budget(8_000, backlog.BATCH_S) == 8_000
+    assert next_budget(16_000, 4 * backlog.BATCH_S) == 4_000
+    assert next_budget(16_000, 0.01) == backlog.LARGEST_BATCH_CHARS
+    assert next_budget(16_000, 60) == backlog.SMALLEST_BATCH_CHARS
 
 
 def test_a_full_queue_takes_more_once_it_has_room(monkeypatch):

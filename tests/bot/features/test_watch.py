@@ -2,6 +2,7 @@ import discord
 import pytest
 from simcord.backend.models import Poll, PollAnswer
 
+from bot import pipeline
 from bot.store.tables import Case, Evidence
 from tests.bot.world import INSULT, OTHER_INSULT, labels, said
 
@@ -24,6 +25,16 @@ async def test_a_flagged_message_becomes_a_case_and_a_card(world):
     assert f"Member ID\n{world.bully.id}" in said(card)
     assert labels(card) == ["Confirm", "Dismiss", "Warn", "Timeout", "More"]
     assert len(card.components) == 1
+
+
+async def test_a_bot_that_is_behind_explains_only_a_message_that_must_be_cut(world, monkeypatch):
+    monkeypatch.setattr(pipeline, "BEHIND_MESSAGES", -1)
+    short = said(await world.alert())
+    assert INSULT in short
+    assert "Words that" not in short
+    buried = said(await world.alert("We talked about the garden yesterday. " * 30 + INSULT, world.bystander))
+    assert "idiot" in buried
+    assert "Words that" in buried
 
 
 async def test_harmless_messages_are_never_stored(world):
