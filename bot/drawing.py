@@ -15,16 +15,15 @@ if TYPE_CHECKING:
     from bot.client import Upstander
 
 
-async def draw_case(bot: "Upstander", server: Server, case_id: int, *, explained: bool = True) -> Post:
+async def draw_case(bot: "Upstander", server: Server, case_id: int, *, hurried: bool = False) -> Post:
     """Draw a case as it stands now."""
     async with bot.db.read() as session:
         file = await case_files.load(session, await session.get_one(Case, case_id))
     flagged = (item for item in file.evidence if item.text and item.category and item.model == bot.scorer.detector.name)
     worst = max(flagged, key=lambda item: item.score or 0, default=None)
-    text = worst.text if explained and worst and file.case.status == "open" else None
+    text = worst.text if worst and file.case.status == "open" else None
     # Explaining one message costs as much as scoring dozens. But a long one needs its words to pick the part to show.
-    is_worth_it = text and (len(text) > MESSAGE_CHARS or not bot.pipeline.is_behind)
-    words = await bot.scorer.explain(server, text) if text and is_worth_it else []
+    words = await bot.scorer.explain(server, text) if text and (not hurried or len(text) > MESSAGE_CHARS) else []
     return case_card(file, words, bot.pile_ons.size(case_id, session.now))
 
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from sqlalchemy import update
+from sqlalchemy import bindparam, update
 
 from bot.backlog import SMALLEST_BATCH_CHARS, Backlog, Item, next_budget
 from bot.store import cases, intake, outbox
@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 REMOVAL_SCORE = 0.9
 CATCH_UP_QUEUE = 1000
-BEHIND_MESSAGES = 200
+BEHIND_MESSAGES = 100
 
 
 class Pipeline:
@@ -66,8 +66,10 @@ class Pipeline:
         if not moved and not skipped:
             return
         async with self.bot.db.write() as session:
-            for server_id, cursor in sorted(moved.items()):
-                await session.execute(update(Server).where(Server.id == server_id).values(cursor=cursor))
+            if moved:  # in one statement, since alerts wait for this transaction
+                move = update(Server).where(Server.id == bindparam("key")).values(cursor=bindparam("at"))
+                connection = await session.connection()
+                await connection.execute(move, [{"key": key, "at": at} for key, at in sorted(moved.items())])
             session.add_all(Skip(server_id=key, at=session.now, messages=count) for key, count in skipped.items())
         self._saved |= moved
         self._skipped -= skipped

@@ -32,7 +32,8 @@ async def send_card(errand: Errand) -> None:
         post, is_open, errand.pause = flood_card(card, flood), flood.statuses["open"] > 0, FLOOD_REDRAW_PAUSE
     else:
         assert case is not None
-        post = await draw_case(errand.bot, errand.server, case.id, explained=card.message_id is not None)
+        hurried = card.message_id is None or errand.bot.pipeline.is_behind
+        post = await draw_case(errand.bot, errand.server, case.id, hurried=hurried)
         is_open = case.status == "open"
     stamp(post, card.id)
     if card.message_id and (await _edit(errand, card, post, is_open=is_open) or not is_open):
@@ -47,7 +48,7 @@ async def send_card(errand: Errand) -> None:
         await message.edit(embed=post.embed, view=post.controls)
     place = update(Card).where(Card.id == card.id).values(channel_id=message.channel.id, message_id=message.id)
     errand.afterwards.append(lambda session: session.execute(place))
-    if case and case.score is not None and case.category and card.message_id is None:
+    if case and case.score is not None and case.category and not (card.message_id or errand.bot.pipeline.is_behind):
         # Explaining a score takes as long as all the rest, so the words follow in an edit.
         errand.afterwards.append(lambda session: cases.redraw(session, case))
 

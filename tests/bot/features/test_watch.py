@@ -32,6 +32,7 @@ async def test_a_bot_that_is_behind_explains_only_a_message_that_must_be_cut(wor
     short = said(await world.alert())
     assert INSULT in short
     assert "Words that" not in short
+    assert world.requests("PATCH", "/messages/") == []
     buried = said(await world.alert("We talked about the garden yesterday. " * 30 + INSULT, world.bystander))
     assert "idiot" in buried
     assert "Words that" in buried
