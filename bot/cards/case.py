@@ -12,6 +12,7 @@ from bot.store.tables import Case, Event, EventKind, Evidence, Report
 
 # Together these stay under Discord's 6,000 characters an embed.
 MESSAGES_SHOWN, MESSAGE_CHARS = 3, 450
+WORDS_FIELD = "Words that drove the score"
 REPORTS_SHOWN, REPORT_CHARS = 2, 700
 EVENTS_SHOWN, EVENT_CHARS = 4, 130
 APPEAL_CHARS = 500
@@ -51,7 +52,7 @@ def case_card(file: CaseFile, words: Sequence[str] = (), pile_on: int = 0) -> Po
         body = "*Erased.*" if evidence.text is None else text.spoiler(evidence.text, MESSAGE_CHARS, words)
         embed.add_field(name=evidence_heading(evidence), value=f"{body}\n{evidence_link(evidence)}", inline=False)
     if words:
-        embed.add_field(name="Words that drove the score", value=text.spoiler(", ".join(words), 200), inline=False)
+        embed.add_field(name=WORDS_FIELD, value=text.spoiler(", ".join(words), 200), inline=False)
     for report in file.reports[-REPORTS_SHOWN:]:
         body = "*Erased.*" if report.text is None else text.spoiler(report.text, REPORT_CHARS)
         embed.add_field(name=report_heading(report), value=f"{body}\n{reporter_line(report)}", inline=False)

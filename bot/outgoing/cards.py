@@ -9,6 +9,7 @@ from sqlalchemy import select, update
 
 from bot import access
 from bot.cards import text
+from bot.cards.case import WORDS_FIELD
 from bot.cards.case_lists import flood_card
 from bot.cards.controls import BLUE, RED, Post
 from bot.drawing import draw_case
@@ -48,7 +49,8 @@ async def send_card(errand: Errand) -> None:
         await message.edit(embed=post.embed, view=post.controls)
     place = update(Card).where(Card.id == card.id).values(channel_id=message.channel.id, message_id=message.id)
     errand.afterwards.append(lambda session: session.execute(place))
-    if case and case.score is not None and case.category and not (card.message_id or errand.bot.pipeline.is_behind):
+    lacks_words = card.message_id is None and all(field.name != WORDS_FIELD for field in post.embed.fields)
+    if case and case.score is not None and case.category and lacks_words and not errand.bot.pipeline.is_behind:
         # Explaining a score takes as long as all the rest, so the words follow in an edit.
         errand.afterwards.append(lambda session: cases.redraw(session, case))
 

@@ -38,6 +38,13 @@ async def test_a_bot_that_is_behind_explains_only_a_message_that_must_be_cut(wor
     assert "Words that" in buried
 
 
+async def test_a_long_message_is_posted_with_its_abusive_part_and_needs_no_edit(world):
+    assert "idiot" in said(await world.alert("We talked about the garden yesterday. " * 30 + INSULT))
+    assert world.requests("PATCH", "/messages/") == []
+    await world.alert(INSULT, world.bystander)
+    assert len(world.requests("PATCH", "/messages/")) == 1
+
+
 async def test_harmless_messages_are_never_stored(world):
     for text in ("anyone selling mana pots", "thanks Kshitij", "racism is wrong", "I am Muslim"):
         await world.bully.send(world.general, text)
