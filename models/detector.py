@@ -77,7 +77,8 @@ class Detector:
         tried = words
         if self._model.screen:
             # Each word tried costs a pass through the main network, so the screen proposes the likeliest.
-            affordable = max(3, _EXPLAINING_TOKEN_BUDGET // (len(parts) + 2))
+            [(ids, *_)] = self._model.encoding.encode(windows[:1])
+            affordable = max(3, _EXPLAINING_TOKEN_BUDGET // len(ids))
             tried = _strongest(self._drops(self._model.screen, parts, words), affordable)
         shown = _strongest(self._drops(self._model.network, parts, tried), _EXPLAINING_WORDS)
         return [word for word in words if word in shown]
