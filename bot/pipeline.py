@@ -49,7 +49,7 @@ class Pipeline:
 
     @property
     def is_behind(self) -> bool:
-        """Say whether so much waits that the detector should do nothing but score."""
+        """Say whether so much waits that scoring should come before explaining."""
         return len(self.backlog) > BEHIND_MESSAGES
 
     def cursor(self, server: Server) -> int:

@@ -10,9 +10,10 @@ from bot.cards.controls import BLUE, GREEN, GREY, ORANGE, RED, Controls, Post, b
 from bot.store.case_files import CaseFile
 from bot.store.tables import Case, Event, EventKind, Evidence, Report
 
+WORDS_FIELD = "Words that drove the score"
+
 # Together these stay under Discord's 6,000 characters an embed.
 MESSAGES_SHOWN, MESSAGE_CHARS = 3, 450
-WORDS_FIELD = "Words that drove the score"
 REPORTS_SHOWN, REPORT_CHARS = 2, 700
 EVENTS_SHOWN, EVENT_CHARS = 4, 130
 APPEAL_CHARS = 500
