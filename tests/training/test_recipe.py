@@ -126,6 +126,8 @@ def test_the_written_scenes_are_many_and_each_has_its_twin_on_its_side_of_the_sp
         ("rows.csv", "absent.csv", "absent.csv"),
         ("mix.rows = { passes = 8 }", "mix.rose = {}", "rose"),
         ("rank = 4", "rank = 4\nranks = 4", "ranks"),
+        ("mix.rows = { passes = 8 }", "mix.rows = { hardest = 0.5 }", "start untrained"),
+        ("0.2\nmix.rows = {}", "0.2\nmix.rows = { hardest = 0.5 }", "start untrained"),
         ("blend = [0.5, 0.5]", "blend = [1]", "blend of stage 2"),
         ("[ngrams]\nshare = 0.5\nregularisation = 0.2\nmix.rows = {}", "", "needs an ngrams section"),
         ("rank = 4", "rank = ", "line 3"),

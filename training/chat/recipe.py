@@ -173,6 +173,8 @@ class Recipe(_Section):
                 raise ValueError(f"the blend of stage {number} needs a share for each stage so far, adding up to 1")
             if stage.corrects_ngrams is not None and not self.ngrams:
                 raise ValueError(f"stage {number} corrects the n-grams, so the recipe needs an ngrams section")
+        if any(part.hardest for mix in (self.ngrams, self.screen) if mix for part in mix.mix.values()):
+            raise ValueError("only a stage can pick its hardest rows: the n-grams and the screen start untrained")
         if self.screen and self.screen.max_passed and not self.calm_sets:
             raise ValueError("the screen's max_passed needs calm_sets")
         if self.screen and not set(self.screen.taught) <= set(self.screen.mix):

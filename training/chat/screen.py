@@ -14,7 +14,7 @@ from models.outputs import TENSE_CUES, abuse_odds, either, odds_at_gate, signal_
 from models.saved import Model
 from training.chat.corpus import Corpus
 from training.chat.development import BySet, DevelopmentSet
-from training.chat.mixing import short_rows
+from training.chat.mining import doubt_harmless
 from training.chat.recipe import Screen
 from training.progress import progress_bar, say
 
@@ -29,11 +29,9 @@ def taught_corpus(settings: Screen, corpus: Corpus, encoder: Encoder, encoding: 
     train = dict(corpus.train)
     with progress_bar() as bar:
         for name in bar.track(settings.taught, description="Distilling"):
-            rows = short_rows(corpus.train[name], encoding, settings.mix[name].max_tokens)
-            train[name] = [row for row in rows if row.abusive]
-            if harmless := [row for row in rows if not row.abusive]:
-                doubts = either(predict(encoder, encoding.encode([row.text for row in harmless]))).sigmoid().tolist()
-                train[name] += (replace(row, either=doubt) for row, doubt in zip(harmless, doubts, strict=True))
+            abusive, harmless, odds = doubt_harmless(train[name], settings.mix[name].max_tokens, encoder, encoding)
+            doubts = zip(harmless, odds.sigmoid().tolist(), strict=True)
+            train[name] = abusive + [replace(row, either=doubt) for row, doubt in doubts]
     return Corpus(train, corpus.development)
 
 
