@@ -8,9 +8,11 @@ import uuid
 from pathlib import Path
 
 import pytest
+from sqlalchemy import URL, NullPool, create_engine
 
 import models
 from bot.settings import ENV_PREFIX, Settings
+from bot.store.schema import migrate
 
 
 def pytest_addoption(parser):
@@ -91,10 +93,28 @@ def either_settings(request):
     return Settings() if request.param == "sqlite" else _on_postgres(request)
 
 
+@pytest.fixture(scope="session")
+def migrated_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("migrated") / "upstander.db"
+    with create_engine(URL.create("sqlite", database=str(path)), poolclass=NullPool).begin() as connection:
+        migrate(connection)
+    return path
+
+
+@pytest.fixture
+def migrated_settings(migrated_file):
+    """Settings for an empty SQLite database that has its tables: the migrations take longer than most tests."""
+    settings = Settings()
+    settings.data_dir.mkdir()
+    shutil.copy(migrated_file, settings.data_dir)
+    return settings
+
+
 @pytest.fixture
 def world_settings(request):
     """Settings for an empty database: SQLite, or PostgreSQL with `--postgres`."""
-    return _on_postgres(request) if request.config.getoption("postgres") else Settings()
+    on_postgres = request.config.getoption("postgres")
+    return _on_postgres(request) if on_postgres else request.getfixturevalue("migrated_settings")
 
 
 def _on_postgres(request):
