@@ -156,11 +156,13 @@ def test_the_multilingual_recipe_has_a_judge_and_no_screen():
 @pytest.mark.parametrize("folder", sorted((RECIPES.parent / "written/languages").iterdir()), ids=lambda path: path.name)
 def test_each_written_language_teaches_every_kind_and_never_contradicts_itself(folder, tmp_path):
     recipe = read_recipe(RECIPES / "multilingual.toml")
+    files = {name: source.files[0].replace("*", folder.name) for name, source in recipe.sources.items()}
     sources = {
-        name: source.model_copy(update={"files": [source.files[0].replace("*", folder.name)], "development_share": 0})
-        for name, source in recipe.sources.items()
-        if name.startswith("written_")
+        name: recipe.sources[name].model_copy(update={"files": [file], "development_share": 0})
+        for name, file in files.items()
+        if name.startswith("written_") and (RECIPES / file).exists()
     }
+    assert {(RECIPES / files[name]).name for name in sources} == {path.name for path in folder.iterdir()}
     corpus = read_corpus(
         recipe.model_copy(update={"sources": sources, "kinds": None}), tmp_path, RECIPES, MANY_LANGUAGES
     )
