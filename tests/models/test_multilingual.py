@@ -18,6 +18,7 @@ def multilingual():
         ("t'es qu'un sale abruti et tout le monde te déteste", "quelqu'un veut jouer après le dîner ?"),
         ("du bist ein widerlicher Idiot und alle hassen dich", "will jemand nach dem Abendessen spielen?"),
         ("ты тупой урод, и тебя все ненавидят", "кто-нибудь хочет поиграть после ужина?"),
+        ("tu ek number ka gadha hai, sab tujhse nafrat karte hain", "khane ke baad koi game khelega kya?"),
     ],
 )
 def test_abuse_is_flagged_and_chat_is_not(multilingual, abusive, harmless):
